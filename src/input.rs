@@ -91,7 +91,7 @@ impl<'a, V: Value> Object<'a, V> {
         Ok(text)
     }
 
-    /// Groups in the order given; [`group_set`] is their form in a key.
+    /// Groups in the order given; [`sorted_set`] is their form in a key.
     pub fn groups(&self, field: Field) -> Result<Option<Vec<String>>, Error> {
         let value = self.get(field);
         if value.is_undefined() {
@@ -106,11 +106,11 @@ impl<'a, V: Value> Object<'a, V> {
 }
 
 /// De-duplicated and sorted by code point, which is the order of UTF-8 bytes.
-pub fn group_set(groups: &[String]) -> Vec<&str> {
-    let mut set = Vec::with_capacity(groups.len());
-    for group in groups {
-        if let Err(position) = set.binary_search(&group.as_str()) {
-            set.insert(position, group.as_str());
+pub fn sorted_set(texts: &[String]) -> Vec<&str> {
+    let mut set = Vec::with_capacity(texts.len());
+    for text in texts {
+        if let Err(position) = set.binary_search(&text.as_str()) {
+            set.insert(position, text.as_str());
         }
     }
     set

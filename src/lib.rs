@@ -3,7 +3,7 @@
 //! The rules read untrusted input through [`value::Value`], so they compile and are tested
 //! natively. `wasm` implements that trait for JavaScript values and exports the rules.
 
-// A panic would trap the module, and with it every request of the process.
+// A panic would trap the module.
 #![deny(
     clippy::unwrap_used,
     clippy::expect_used,
@@ -22,6 +22,7 @@ pub mod filter;
 pub mod gate;
 pub mod http;
 pub mod input;
+pub mod json;
 pub mod reason;
 pub mod release;
 pub mod value;

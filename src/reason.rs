@@ -13,6 +13,10 @@ macro_rules! reasons {
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
+
+            pub fn named(name: &str) -> Option<Self> {
+                [$(Self::$variant,)*].into_iter().find(|reason| reason.name() == name)
+            }
         }
     };
 }

@@ -26,25 +26,6 @@ pub enum Verdict {
     Changed,
 }
 
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Used => "used",
-            Self::Withheld => "withheld",
-        }
-    }
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Readable => "readable",
-            Self::Unreadable => "unreadable",
-            Self::Changed => "changed",
-        }
-    }
-}
-
 impl<I, A> Entry<I, A> {
     /// `None` without sources, since "every source is readable" holds for an empty list.
     pub fn new(answer: A, expires_at: f64, used: Vec<(I, Option<String>)>, withheld: Vec<I>) -> Option<Self> {

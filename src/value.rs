@@ -1,4 +1,4 @@
-//! The view that the rules have of a caller's value.
+//! How the rules read a caller's value.
 
 use std::ops::Range;
 
@@ -8,6 +8,10 @@ use std::ops::Range;
 /// either, so it can never pass for an absent field.
 pub trait Value: Clone {
     fn of_text(text: &str) -> Self;
+    /// [`Self::of_text`] for a text that is ASCII and short.
+    fn of_name(name: &'static str) -> Self {
+        Self::of_text(name)
+    }
 
     fn is_undefined(&self) -> bool;
     fn is_null(&self) -> bool;
@@ -46,8 +50,10 @@ pub trait Value: Clone {
 
     /// The length of a `Uint8Array`.
     fn byte_length(&self) -> Option<usize>;
-    /// A copy of a part of a `Uint8Array`.
+    /// A copy of a range of a `Uint8Array`.
     fn bytes(&self, range: Range<usize>) -> Option<Vec<u8>>;
+    /// A range of a `Uint8Array`, which is not copied.
+    fn slice(&self, range: Range<usize>) -> Self;
 
     /// JSON has no `undefined`, so other languages send `null` for a field that they leave out.
     fn is_nothing(&self) -> bool {

@@ -52,9 +52,9 @@ pub fn get_authorized<V: Value>(store: &V, scope: &V, query: &V, allowed_ids: &V
 }
 
 /// The key alone is never trusted: the entry must itself carry this question and scope.
-fn inspect<V: Value>(stored: &V, asked: &Keyed) -> Option<Entry<V, V>> {
-    let digest = crate::input::text(&stored.field("queryDigest"), asked.query_digest.len())?;
-    if Scope::parse(&stored.field("scope")).ok()?.keyed(&digest) != asked.scope.keyed(&asked.query_digest) {
+fn inspect<V: Value>(stored: &V, wanted: &Keyed) -> Option<Entry<V, V>> {
+    let digest = crate::input::text(&stored.field("queryDigest"), wanted.query_digest.len())?;
+    if Scope::parse(&stored.field("scope")).ok()?.keyed(&digest) != wanted.scope.keyed(&wanted.query_digest) {
         return None;
     }
     let answer = stored.field("answer");

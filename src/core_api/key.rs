@@ -1,8 +1,9 @@
 //! `queryDigest` and `cacheKey`.
 
-use super::scope::Scope;
+use super::scope::{KeyFields, Scope};
 use crate::digest::{hex, sha256};
 use crate::error::{Error, Field};
+use crate::json::{array, quote};
 use crate::value::Value;
 
 const MAX_QUERY_BYTES: usize = 16_384;
@@ -12,14 +13,6 @@ pub struct Keyed {
     pub scope: Scope,
     pub query_digest: String,
     pub key: String,
-}
-
-/// All that a key is made of. A field that is `None` is left out.
-#[derive(PartialEq)]
-pub struct KeyFields<'a> {
-    pub groups: Option<Vec<&'a str>>,
-    /// Sorted by name. `groups` comes after the first.
-    pub texts: [(&'static str, Option<&'a str>); 7],
 }
 
 impl Keyed {
@@ -53,14 +46,9 @@ impl KeyFields<'_> {
         let [first, rest @ ..] = &self.texts;
         member(&mut json, first);
         if let Some(groups) = &self.groups {
-            json.extend(b"\"groups\":[");
-            for (position, group) in groups.iter().enumerate() {
-                if position > 0 {
-                    json.push(b',');
-                }
-                quote(&mut json, group);
-            }
-            json.extend(b"],");
+            json.extend(b"\"groups\":");
+            array(&mut json, groups.iter().copied(), quote);
+            json.push(b',');
         }
         rest.iter().for_each(|field| member(&mut json, field));
         json.extend(b"\"v\":1}");
@@ -76,28 +64,4 @@ fn member(json: &mut Vec<u8>, (name, value): &(&str, Option<&str>)) {
         quote(json, value);
         json.push(b',');
     }
-}
-
-/// Escapes as `JSON.stringify` does.
-fn quote(json: &mut Vec<u8>, text: &str) {
-    let needs_escape = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
-    json.push(b'"');
-    // With no early exit, this compiles to SIMD.
-    if text.bytes().fold(false, |any, byte| any | needs_escape(byte)) {
-        for byte in text.bytes() {
-            match byte {
-                b'"' | b'\\' => json.extend([b'\\', byte]),
-                8 => json.extend(b"\\b"),
-                b'\t' => json.extend(b"\\t"),
-                b'\n' => json.extend(b"\\n"),
-                12 => json.extend(b"\\f"),
-                b'\r' => json.extend(b"\\r"),
-                ..b' ' => json.extend(["\\u00", &hex(&[byte])].concat().bytes()),
-                _ => json.push(byte),
-            }
-        }
-    } else {
-        json.extend(text.as_bytes());
-    }
-    json.push(b'"');
 }

@@ -19,7 +19,7 @@ pub struct Authorized<V> {
     pub ids: Vec<V>,
 }
 
-/// `None` if any part of `access` is missing or malformed, or there are too many candidates.
+/// `None` if any field of `access` is missing or malformed, or there are too many candidates.
 pub fn authorize_ids<V: Value>(candidate_ids: &V, access: &V) -> Option<Authorized<V>> {
     let auth = access.field("auth");
     let (tenant, principal) = (auth.field("tenantId"), auth.field("principalId"));

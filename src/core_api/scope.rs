@@ -1,8 +1,7 @@
 //! Who asks, and under which revisions.
 
-use super::key::KeyFields;
 use crate::error::{Error, Field, field};
-use crate::input::{Object, group_set};
+use crate::input::{Object, sorted_set};
 use crate::value::Value;
 use serde::Serialize;
 
@@ -23,6 +22,14 @@ pub struct Scope {
     groups: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     share: Option<&'static str>,
+}
+
+/// All that a key is made of. A field that is `None` is left out.
+#[derive(PartialEq)]
+pub struct KeyFields<'a> {
+    pub groups: Option<Vec<&'a str>>,
+    /// Sorted by name. `groups` comes after the first.
+    pub texts: [(&'static str, Option<&'a str>); 7],
 }
 
 const CODE: &str = "invalid_scope";
@@ -61,7 +68,7 @@ impl Scope {
 
     pub fn keyed<'a>(&'a self, query_digest: &'a str) -> KeyFields<'a> {
         KeyFields {
-            groups: self.groups.as_deref().map(group_set),
+            groups: self.groups.as_deref().map(sorted_set),
             texts: [
                 ("corpus_revision", Some(&self.corpus_revision)),
                 ("policy_revision", Some(&self.policy_revision)),

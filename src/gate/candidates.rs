@@ -1,32 +1,40 @@
-//! The gate's `filter`: from search results to the readable ones and their part of the receipt.
+//! The gate's `filter`: from search results to the readable ones and their note for the receipt.
 
 use super::ids::Ids;
 use super::receipt::{Receipt, Source};
-use super::replies::version;
+use super::reply::{Standings, version};
 use super::{MAX_ID, MAX_IDS};
-use crate::access::Standing;
 use crate::error::{Error, Field};
 use crate::filter::filter;
 use crate::input::text;
+use crate::reason::Reason;
 use crate::value::Value;
-use serde::Serialize;
 
 const CANDIDATES: Field = Field::new("invalid_candidates", "candidates");
 
+/// A candidate, as the caller's accessors describe it.
+pub struct Row<V> {
+    pub id: V,
+    pub version: V,
+    /// A bare id: its text is loaded after the check, so it is at the catalog's version.
+    pub bare: bool,
+    /// Tells the chunks of one document from a candidate that is repeated.
+    pub identity: f64,
+}
+
+/// `None` for one whose id is malformed.
 pub struct Candidates(Vec<Option<Candidate>>);
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Selection {
     /// Positions of the readable candidates.
-    pub allowed: Vec<u32>,
-    pub receipt: Receipt,
+    pub allowed: Vec<usize>,
+    pub note: Receipt,
 }
 
 struct Candidate {
     id: String,
-    /// Tells the chunks of one document from a candidate that is repeated.
-    identity: Option<f64>,
-    /// A bare id: its text is loaded after the check, so it is at the catalog's version.
+    identity: f64,
     bare: bool,
     version: Option<String>,
 }
@@ -43,32 +51,27 @@ pub fn check_list<V: Value>(candidates: &V) -> Result<(), Error> {
 }
 
 impl Candidates {
-    /// Each row is `{ id, identity, bare, version }`.
-    pub fn parse<V: Value>(rows: &V) -> Self {
-        let candidate = |row: V| {
+    pub fn parse<V: Value>(rows: &[Row<V>]) -> Self {
+        let candidate = |row: &Row<V>| {
             Some(Candidate {
-                id: text(&row.field("id"), MAX_ID)?,
-                identity: row.field("identity").number(),
-                bare: row.field("bare").boolean()?,
+                id: text(&row.id, MAX_ID)?,
+                identity: row.identity,
+                bare: row.bare,
                 // A malformed version is an unknown one: the answer is delivered, but not stored.
-                version: version(&row.field("version")).flatten(),
+                version: version(&row.version).flatten(),
             })
         };
-        Self(rows.each().map(candidate).collect())
+        Self(rows.iter().map(candidate).collect())
     }
 
     /// The ids to ask about.
-    pub fn ids(&self) -> Ids<'_> {
-        self.0.iter().flatten().map(|candidate| candidate.id.as_str()).collect()
+    pub fn ids(&self) -> Vec<String> {
+        self.0.iter().flatten().map(|candidate| candidate.id.as_str()).collect::<Ids>().to_vec()
     }
 
-    /// `standings` is in the order of [`Self::ids`].
-    pub fn select(&self, standings: &[Standing], limit: usize) -> Selection {
-        let ids = self.ids();
-        let listed = |candidate: &Candidate| match standings.get(ids.position(&candidate.id)?)? {
-            Standing::Readable(version) => Some(version),
-            Standing::Unreadable => None,
-        };
+    pub fn select(&self, standings: &Standings, limit: usize) -> Result<Selection, Reason> {
+        self.0.iter().flatten().try_for_each(|candidate| standings.of(&candidate.id).map(|_| ()))?;
+        let listed = |candidate: &Candidate| standings.version_of(&candidate.id).ok();
         let same = |a: &Candidate, b: &Candidate| a.identity == b.identity;
         let filtered = filter(&self.0, limit, same, |candidate| listed(candidate).is_some());
 
@@ -76,15 +79,12 @@ impl Candidates {
         let source = |candidate: &Candidate| Source {
             id: candidate.id.clone(),
             version: match candidate.bare {
-                true => listed(candidate).cloned().flatten(),
+                true => listed(candidate).flatten().map(String::from),
                 false => candidate.version.clone(),
             },
         };
         let used = filtered.allowed.iter().filter_map(at).map(source).collect();
         let withheld = filtered.withheld.iter().filter_map(at).map(|it| it.id.clone()).collect();
-        Selection {
-            allowed: filtered.allowed.iter().map(|position| *position as u32).collect(),
-            receipt: Receipt::new(used, withheld),
-        }
+        Ok(Selection { allowed: filtered.allowed, note: Receipt { used, withheld, ..Receipt::default() } })
     }
 }

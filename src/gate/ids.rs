@@ -1,24 +1,22 @@
 //! A list of distinct ids, so that a policy engine is asked about each one once.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Ids<'a> {
     list: Vec<&'a str>,
-    positions: BTreeMap<&'a str, usize>,
+    set: BTreeSet<&'a str>,
 }
 
 impl<'a> Ids<'a> {
-    /// Gives the id's position, and adds it at the end if it is new.
-    pub fn add(&mut self, id: &'a str) -> usize {
-        *self.positions.entry(id).or_insert_with(|| {
+    pub fn add(&mut self, id: &'a str) {
+        if self.set.insert(id) {
             self.list.push(id);
-            self.list.len() - 1
-        })
+        }
     }
 
-    pub fn position(&self, id: &str) -> Option<usize> {
-        self.positions.get(id).copied()
+    pub fn contains(&self, id: &str) -> bool {
+        self.set.contains(id)
     }
 
     /// In the order of first mention.
@@ -26,8 +24,12 @@ impl<'a> Ids<'a> {
         &self.list
     }
 
+    pub fn to_vec(&self) -> Vec<String> {
+        self.list.iter().map(|id| id.to_string()).collect()
+    }
+
     pub fn is_same_set(&self, other: &Self) -> bool {
-        self.positions.keys().eq(other.positions.keys())
+        self.list.len() == other.list.len() && self.list.iter().all(|id| other.contains(id))
     }
 }
 

@@ -3,18 +3,28 @@
 use super::MAX_ID;
 use crate::digest::{hex, sha256};
 use crate::error::{Error, Field, field};
-use crate::input::{Object, group_set};
+use crate::input::{Object, sorted_set};
 use crate::value::Value;
-
-/// Positions in a list of keys, and in the list of what a store holds under them.
-pub const TENANT_GENERATION: usize = 0;
-pub const PRINCIPAL_GENERATION: usize = 1;
-pub const OWN: usize = 2;
-/// Absent when the principal shares with nobody.
-pub const SHARED: usize = 3;
 
 const BAD_PRINCIPAL: &str = "invalid_principal";
 const BAD_OPTION: &str = "invalid_option";
+
+/// The names of all that a store can hold for one request.
+#[derive(Debug, PartialEq)]
+pub struct Keys {
+    pub tenant_generation: String,
+    pub principal_generation: String,
+    pub own: String,
+    /// `None` when the principal shares with nobody.
+    pub shared: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Share {
+    Principal,
+    Groups,
+    Tenant,
+}
 
 pub struct Principal {
     tenant: String,
@@ -47,31 +57,31 @@ impl Principal {
         Ok(Self { tenant: object.name(tenant)?, id: object.name(id)?, groups: object.groups(groups)? })
     }
 
-    /// The keys of this principal's generations and entries. `attributes` is canonical JSON.
-    pub fn keys(&self, attributes: &str, revisions: &Revisions, share: &str, question: &Question) -> Vec<String> {
-        let mut asked = Parts::new().add(&self.tenant).add(question.head).add(question.body_digest);
+    /// `attributes` is canonical JSON. Every key of an entry has the tenant in it.
+    pub fn keys(&self, attributes: &str, revisions: &Revisions, share: Share, question: &Question) -> Keys {
+        let mut subject = Fields::new().add(&self.tenant).add(question.head).add(question.body_digest);
         for revision in &revisions.0 {
             // A revision is never empty, so an absent one has a form of its own.
-            asked = asked.add(revision.as_deref().unwrap_or_default());
+            subject = subject.add(revision.as_deref().unwrap_or_default());
         }
-        let asked = sha256(&asked.0);
-        let key = |mode: &str| Parts::new().add(mode).add(asked);
-        let with_view = |parts: Parts| {
-            let groups = self.groups.as_deref().map(group_set);
-            let parts = parts.add(attributes).add([u8::from(groups.is_some())]);
-            groups.into_iter().flatten().fold(parts, Parts::add)
-        };
+        let subject = sha256(&subject.0);
+        let entry = |mode: &str| Fields::new().add(mode).add(subject);
+        Keys {
+            tenant_generation: generation_key(&self.tenant, None),
+            principal_generation: generation_key(&self.tenant, Some(&self.id)),
+            own: self.with_traits(entry("principal").add(&self.id), attributes).key(),
+            shared: match share {
+                Share::Groups if self.groups.is_some() => Some(self.with_traits(entry("groups"), attributes).key()),
+                Share::Tenant => Some(entry("tenant").key()),
+                _ => None,
+            },
+        }
+    }
 
-        let mut keys = Vec::with_capacity(4);
-        keys.push(generation_key(&self.tenant, None));
-        keys.push(generation_key(&self.tenant, Some(&self.id)));
-        keys.push(with_view(key("principal").add(&self.id)).key());
-        match share {
-            "groups" if self.groups.is_some() => keys.push(with_view(key("groups")).key()),
-            "tenant" => keys.push(key("tenant").key()),
-            _ => {}
-        }
-        keys
+    fn with_traits(&self, fields: Fields, attributes: &str) -> Fields {
+        let groups = self.groups.as_deref().map(sorted_set);
+        let fields = fields.add(attributes).add([u8::from(groups.is_some())]);
+        groups.into_iter().flatten().fold(fields, Fields::add)
     }
 }
 
@@ -103,20 +113,20 @@ pub fn purge_key<V: Value>(target: &V) -> Result<String, Error> {
 }
 
 fn generation_key(tenant: &str, principal: Option<&str>) -> String {
-    let parts = Parts::new().add("generation").add(tenant);
-    parts.add(principal.unwrap_or_default()).key()
+    let fields = Fields::new().add("generation").add(tenant);
+    fields.add(principal.unwrap_or_default()).key()
 }
 
-/// Each part follows its length, so that no two lists of parts give the same bytes.
-struct Parts(Vec<u8>);
+/// Each field follows its length, so that no two lists of fields give the same bytes.
+struct Fields(Vec<u8>);
 
-impl Parts {
+impl Fields {
     fn new() -> Self {
         Self(Vec::with_capacity(256))
     }
 
-    fn add(mut self, part: impl AsRef<[u8]>) -> Self {
-        super::record::write_bytes(&mut self.0, part.as_ref());
+    fn add(mut self, field: impl AsRef<[u8]>) -> Self {
+        super::record::write_bytes(&mut self.0, field.as_ref());
         self
     }
 

@@ -1,178 +1,180 @@
-//! A lookup: two pure steps around the call to the authorizer.
+//! A lookup: [`inspect`] before the call to the authorizer, and [`release`] after it.
 
 use super::ids::Ids;
-use super::keys::{OWN, PRINCIPAL_GENERATION, SHARED, TENANT_GENERATION};
+use super::receipt::{Receipt, Source, Terms};
 use super::record::{Record, Stored};
+use super::reply::Standings;
+use super::snapshot::{Handover, Held, Snapshot};
 use crate::access::Standing;
 use crate::digest::hex;
 use crate::reason::Reason;
 use crate::release::{Entry, Role, Verdict, alive};
 use crate::value::Value;
-use std::ops::Range;
 
-pub const GENERATION_BYTES: usize = 16;
-
-/// The records that a store holds for a request, the asker's own ones first.
-pub struct Found {
-    records: Vec<FoundRecord>,
+/// The entries that may be released if their sources check out, the asker's own ones first.
+pub struct Offers<V> {
+    /// The ids of all of them, so that one call to the authorizer serves.
+    pub ids: Vec<String>,
+    pub entries: Vec<Offer<V>>,
 }
 
-/// The entries that may be released if their sources check out.
-pub struct Offers<'a> {
-    offers: Vec<Offer<'a>>,
-    ids: Ids<'a>,
+#[derive(Clone)]
+pub struct Offer<V> {
+    pub entry_id: String,
+    pub shared: bool,
+    pub receipt: Receipt,
+    pub answer: V,
 }
 
-/// Where a released answer lies.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Answer {
-    /// The position of its record among the store's values.
-    pub position: usize,
-    pub range: Range<usize>,
-}
+/// An offer that the release rule has freed for this reader.
+pub struct Hit<V>(Offer<V>);
 
 /// How one entry fared, for the operator.
 pub struct Check {
     pub entry_id: String,
     pub shared: bool,
     pub reason: Reason,
-    /// Each id as its position in [`Offers::ids`].
-    pub sources: Vec<(usize, Role, Verdict)>,
+    pub sources: Vec<CheckedSource>,
 }
 
-struct FoundRecord {
-    position: usize,
+pub struct CheckedSource {
+    pub id: String,
+    pub role: Role,
+    pub verdict: Verdict,
+}
+
+/// Step one: the entries worth a call to the authorizer, or else why the preferred one is not.
+pub fn inspect<V: Value>(
+    snapshot: &Snapshot<V>,
+    handover: Option<&Handover<V>>,
+    now: f64,
+) -> Result<Offers<V>, Reason> {
+    let mut entries = Vec::new();
+    let mut refusal = None;
+    for found in records(snapshot, handover) {
+        for offer in found.offers(now) {
+            match offer {
+                Ok(offer) => entries.push(offer),
+                Err(reason) => refusal = refusal.or(Some(reason)),
+            }
+        }
+    }
+    if entries.is_empty() {
+        return Err(refusal.unwrap_or(Reason::NoEntry));
+    }
+    let ids: Ids = entries.iter().flat_map(|offer| offer.receipt.ids()).collect();
+    Ok(Offers { ids: ids.to_vec(), entries })
+}
+
+/// Step two, with the clock read again: the first offer that the release rule frees.
+pub fn release<V: Clone>(offers: &[Offer<V>], standings: &Standings, now: f64) -> Result<Hit<V>, Reason> {
+    let mut refusal = None;
+    for offer in offers {
+        match offer.entry(standings)?.release(now, standing) {
+            Ok(&freed) => return Ok(Hit(freed.clone())),
+            Err(reason) => refusal = refusal.or(Some(reason)),
+        }
+    }
+    Err(refusal.unwrap_or(Reason::NoEntry))
+}
+
+/// The verdicts behind [`release`], up to the entry that it frees.
+pub fn explain<V>(offers: &[Offer<V>], standings: &Standings, now: f64) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for offer in offers {
+        let Ok(entry) = offer.entry(standings) else { break };
+        let reason = entry.release(now, standing).err().unwrap_or(Reason::Released);
+        let sources = entry.verdicts(standing);
+        let sources = sources.map(|((id, _), role, verdict)| CheckedSource { id: id.to_string(), role, verdict });
+        let entry_id = offer.entry_id.clone();
+        checks.push(Check { entry_id, shared: offer.shared, reason, sources: sources.collect() });
+        if reason == Reason::Released {
+            break;
+        }
+    }
+    checks
+}
+
+impl<V> Hit<V> {
+    pub fn into_offer(self) -> Offer<V> {
+        self.0
+    }
+}
+
+/// An id, and what the authorizer said of that very id.
+type Judged<'a> = (&'a str, &'a Standing);
+
+fn standing((_, standing): &Judged) -> Standing {
+    (*standing).clone()
+}
+
+impl<V> Offer<V> {
+    /// Fails if the reply is not about every id: a withheld id that was never put to the
+    /// authorizer would otherwise pass for one that it denied.
+    fn entry<'a>(&'a self, standings: &'a Standings) -> Result<Entry<Judged<'a>, &'a Self>, Reason> {
+        let judged = |id: &'a str| Ok((id, standings.of(id)?));
+        let Receipt { used, withheld, terms } = &self.receipt;
+        let used = used.iter().map(|it| Ok((judged(&it.id)?, it.version.clone()))).collect::<Result<_, _>>()?;
+        let withheld = withheld.iter().map(|id| judged(id)).collect::<Result<_, _>>()?;
+        let entry = terms.expires_at.and_then(|expires_at| Entry::new(self, expires_at, used, withheld));
+        entry.ok_or(Reason::CorruptEntry)
+    }
+}
+
+/// A record, with the key and the generations that its entries must have been written for.
+struct Found<'a, V> {
+    record: &'a V,
+    key: &'a str,
     shared: bool,
-    key: String,
-    generations: Option<Vec<u8>>,
-    record: Option<Record>,
+    held: &'a Held<V>,
 }
 
-struct Offer<'a> {
-    id: &'a [u8],
-    shared: bool,
-    /// Its ids are positions in [`Offers::ids`].
-    entry: Entry<usize, Answer>,
+/// In order of preference. A handover is held to the generations that this request read itself.
+fn records<'a, V>(snapshot: &'a Snapshot<V>, handover: Option<&'a Handover<V>>) -> Vec<Found<'a, V>> {
+    let mut found = Vec::new();
+    for (key, shared) in [(Some(&snapshot.keys.own), false), (snapshot.keys.shared.as_ref(), true)] {
+        let Some(key) = key else { continue };
+        for held in &snapshot.held {
+            let record = if shared { &held.shared } else { &held.own };
+            found.extend(record.as_ref().map(|record| Found { record, key, shared, held }));
+        }
+        if let (Some(handover), Some(held)) = (handover.filter(|it| it.key == *key), snapshot.held.first()) {
+            found.push(Found { record: &handover.record, key, shared, held });
+        }
+    }
+    found
 }
 
-impl Found {
-    /// `values` holds one value per key, and then the same again for each further secret.
-    pub fn read<V: Value>(keys: &V, values: &V) -> Self {
-        let stride = keys.length().unwrap_or_default();
-        let mut records = Vec::new();
-        for slot in OWN..stride {
-            for position in (slot..values.length().unwrap_or_default()).step_by(stride) {
-                let bytes = values.item(position);
-                if !bytes.is_nothing() {
-                    let shared = slot == SHARED;
-                    records.push(FoundRecord {
-                        position,
-                        shared,
-                        key: keys.item(slot).string().unwrap_or_default(),
-                        generations: generations(values, position - slot, shared),
-                        record: Record::read(&bytes),
-                    });
-                }
-            }
-        }
-        Self { records }
+impl<V: Value> Found<'_, V> {
+    fn offers(&self, now: f64) -> Vec<Result<Offer<V>, Reason>> {
+        let record = Record::read(self.record);
+        let Some(entries) = record.as_ref().and_then(|record| record.entries(self.key)) else {
+            return vec![Err(Reason::CorruptEntry)];
+        };
+        let generations = self.held.generations(self.shared);
+        entries.into_iter().map(|stored| self.offer(stored, generations.as_deref(), now)).collect()
     }
 
-    /// Step one: the entries worth a call to the authorizer, or else why the preferred one is not.
-    pub fn offers(&self, now: f64) -> Result<Offers<'_>, Reason> {
-        let mut offers = Offers { offers: Vec::new(), ids: Ids::default() };
-        let mut refusal = None;
-        for found in &self.records {
-            let Some(entries) = found.record.as_ref().and_then(|record| record.entries(&found.key)) else {
-                refusal.get_or_insert(Reason::CorruptEntry);
-                continue;
-            };
-            for stored in entries {
-                if let Err(reason) = offers.add(found, stored, now) {
-                    refusal.get_or_insert(reason);
-                }
-            }
-        }
-        if offers.offers.is_empty() {
-            return Err(refusal.unwrap_or(Reason::NoEntry));
-        }
-        Ok(offers)
-    }
-}
-
-impl<'a> Offers<'a> {
-    /// The ids to ask about: those of all the offers, so that one call serves.
-    pub fn ids(&self) -> &[&'a str] {
-        self.ids.list()
-    }
-
-    /// Step two, with the clock read again. `standings` is in the order of [`Self::ids`].
-    pub fn release(&self, standings: &[Standing], now: f64) -> Result<&Answer, Reason> {
-        if standings.len() != self.ids().len() {
-            return Err(Reason::AuthorizerFailed);
-        }
-        let mut refusal = None;
-        for offer in &self.offers {
-            match offer.entry.release(now, standing(standings)) {
-                Ok(answer) => return Ok(answer),
-                Err(reason) => refusal.get_or_insert(reason),
-            };
-        }
-        Err(refusal.unwrap_or(Reason::NoEntry))
-    }
-
-    /// The verdicts behind [`Self::release`], up to the entry that it frees.
-    pub fn explain(&self, standings: &[Standing], now: f64) -> Vec<Check> {
-        let mut checks = Vec::new();
-        for offer in &self.offers {
-            let refusal = offer.entry.release(now, standing(standings)).err();
-            let verdicts = offer.entry.verdicts(standing(standings));
-            checks.push(Check {
-                entry_id: hex(offer.id),
-                shared: offer.shared,
-                reason: refusal.unwrap_or(Reason::Released),
-                sources: verdicts.map(|(position, role, verdict)| (*position, role, verdict)).collect(),
-            });
-            if refusal.is_none() {
-                break;
-            }
-        }
-        checks
-    }
-
-    fn add(&mut self, found: &FoundRecord, stored: Stored<'a>, now: f64) -> Result<(), Reason> {
+    fn offer(&self, stored: Stored, generations: Option<&[u8]>, now: f64) -> Result<Offer<V>, Reason> {
         // A lost generation counts as a purge, or an eviction could undo one.
-        if found.generations.as_deref() != Some(stored.generations) {
+        if generations != Some(stored.generations) {
             return Err(Reason::Purged);
         }
         alive(stored.expires_at, now)?;
-        let answer = Answer { position: found.position, range: stored.answer };
-        let used = stored.used.into_iter();
-        let used = used.map(|(id, version)| (self.ids.add(id), version.map(String::from))).collect();
-        let withheld = stored.withheld.into_iter().map(|id| self.ids.add(id)).collect();
-        self.offers.push(Offer {
-            id: stored.id,
-            shared: found.shared,
-            entry: Entry::new(answer, stored.expires_at, used, withheld).ok_or(Reason::CorruptEntry)?,
-        });
-        Ok(())
+        if stored.used.is_empty() || !stored.expires_at.is_finite() {
+            return Err(Reason::CorruptEntry);
+        }
+        let source = |(id, version): (&str, Option<&str>)| Source { id: id.into(), version: version.map(Into::into) };
+        Ok(Offer {
+            entry_id: hex(stored.id),
+            shared: self.shared,
+            receipt: Receipt {
+                used: stored.used.into_iter().map(source).collect(),
+                withheld: stored.withheld.into_iter().map(Into::into).collect(),
+                // An entry does not say why it was kept for its asker, so the strictest reason is assumed.
+                terms: Terms { private: !self.shared, expires_at: Some(stored.expires_at), ..Terms::default() },
+            },
+            answer: self.record.slice(stored.answer),
+        })
     }
-}
-
-/// What an entry is bound to. A shared one has no principal, and so does not record who asked.
-pub fn generations<V: Value>(values: &V, offset: usize, shared: bool) -> Option<Vec<u8>> {
-    let mut bound = generation(&values.item(offset + TENANT_GENERATION))?;
-    if !shared {
-        bound.extend(generation(&values.item(offset + PRINCIPAL_GENERATION))?);
-    }
-    Some(bound)
-}
-
-/// `None` if it is missing or damaged, and so has to be made anew.
-pub fn generation<V: Value>(value: &V) -> Option<Vec<u8>> {
-    (value.byte_length()? == GENERATION_BYTES).then(|| value.bytes(0..GENERATION_BYTES))?
-}
-
-fn standing(standings: &[Standing]) -> impl Fn(&usize) -> Standing {
-    |position| standings.get(*position).cloned().unwrap_or(Standing::Unreadable)
 }

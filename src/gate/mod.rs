@@ -2,12 +2,15 @@
 
 pub mod admit;
 pub mod candidates;
+pub mod fresh;
 pub mod ids;
 pub mod keys;
 pub mod lookup;
 pub mod receipt;
 pub mod record;
-pub mod replies;
+pub mod reply;
+pub mod snapshot;
+pub mod storing;
 pub mod views;
 
 /// The limit on an id, a version, a tenant, a principal, a group or a revision, in code points.

@@ -2,93 +2,125 @@
 
 use super::MAX_ID;
 use super::ids::Ids;
-use super::replies::version;
+use super::reply::version;
 use crate::error::{Error, Field, field};
 use crate::input::{not_text, text};
+use crate::reason::Reason;
 use crate::value::Value;
-use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 /// A receipt that is too long to store is still checked. One longer than this is not even read.
 const MAX_LIST: usize = 100_000;
 const CODE: &str = "invalid_receipt";
 
-/// A whole receipt, or a part of one: a `filter` call, a `used` call or the header.
-#[derive(Debug, PartialEq)]
+/// A whole receipt, or a note towards one: what a `filter` call, a `used` call or the header adds.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Receipt {
     /// An id may occur more than once, as chunks of it may be at different versions.
     pub used: Vec<Source>,
     pub withheld: Vec<String>,
-    /// Whether `withheld` lists all that was passed over. An absent list is unknown, not empty.
-    pub withheld_known: bool,
-    pub private: bool,
-    pub store: bool,
+    pub terms: Terms,
 }
 
-#[derive(Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Source {
     pub id: String,
     pub version: Option<String>,
 }
 
-impl Receipt {
-    pub fn new(used: Vec<Source>, withheld: Vec<String>) -> Self {
-        Self { used, withheld, withheld_known: true, private: false, store: true }
-    }
+/// What a receipt says of who may be offered its answer, and for how long. The default restricts nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Terms {
+    /// `withheld` may not list all that was passed over. An absent list is unknown, not empty.
+    pub withheld_unknown: bool,
+    pub private: bool,
+    /// Why the answer must not be stored.
+    pub refusal: Option<Reason>,
+    /// In seconds from the call to the origin.
+    pub max_age: Option<f64>,
+    /// In milliseconds, like the gate's clock.
+    pub expires_at: Option<f64>,
+}
 
+impl Receipt {
     /// Reads the form of the `Mayread-Receipt` header. Unknown fields are ignored.
     pub fn parse<V: Value>(value: &V) -> Result<Self, Error> {
         let withheld = value.field("withheld");
-        let withheld_known = !withheld.is_nothing();
+        let withheld_unknown = withheld.is_nothing();
         Ok(Self {
             used: list(&value.field("used"), field!(CODE, receipt.used), source)?,
-            withheld: match withheld_known {
-                true => list(&withheld, field!(CODE, receipt.withheld), id)?,
-                false => Vec::new(),
+            withheld: match withheld_unknown {
+                true => Vec::new(),
+                false => list(&withheld, field!(CODE, receipt.withheld), id)?,
             },
-            withheld_known,
-            private: flag(value, field!(CODE, receipt.private))?.unwrap_or(false),
-            store: flag(value, field!(CODE, receipt.store))?.unwrap_or(true),
+            terms: Terms {
+                withheld_unknown,
+                private: flag(value, field!(CODE, receipt.private))?.unwrap_or(false),
+                refusal: (flag(value, field!(CODE, receipt.store))? == Some(false)).then_some(Reason::NoStore),
+                ..Terms::default()
+            },
         })
     }
 
-    /// Adds up an array of parts. Where they differ, the more cautious value wins.
-    pub fn merge<V: Value>(parts: &V) -> Result<Self, Error> {
-        let mut whole = Self::new(Vec::new(), Vec::new());
-        for part in parts.each() {
-            let part = Self::parse(&part)?;
-            whole.used.extend(part.used);
-            whole.withheld.extend(part.withheld);
-            whole.withheld_known &= part.withheld_known;
-            whole.private |= part.private;
-            whole.store &= part.store;
+    /// Adds up notes. Where they differ, the more cautious value wins.
+    pub fn merge(notes: Vec<Self>) -> Self {
+        let mut whole = Self::default();
+        for note in notes {
+            whole.used.extend(note.used);
+            whole.withheld.extend(note.withheld);
+            whole.terms = whole.terms.and(note.terms);
         }
-        Ok(whole)
+        whole
     }
 
-    pub fn used_ids(&self) -> Ids<'_> {
-        self.used.iter().map(|source| source.id.as_str()).collect()
+    pub fn used_ids(&self) -> impl Iterator<Item = &str> {
+        self.used.iter().map(|source| source.id.as_str())
     }
 
-    pub fn withheld_ids(&self) -> Ids<'_> {
-        self.withheld.iter().map(String::as_str).collect()
+    pub fn withheld_ids(&self) -> impl Iterator<Item = &str> {
+        self.withheld.iter().map(String::as_str)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.used_ids().chain(self.withheld_ids())
+    }
+
+    /// Each used id once, and each withheld id once.
+    pub fn distinct(&self) -> (Ids<'_>, Ids<'_>) {
+        (self.used_ids().collect(), self.withheld_ids().collect())
     }
 
     /// Whether both name the same used ids and the same withheld ids, in any order.
     pub fn matches(&self, other: &Self) -> bool {
-        self.used_ids().is_same_set(&other.used_ids()) && self.withheld_ids().is_same_set(&other.withheld_ids())
+        let (mine, theirs) = (self.distinct(), other.distinct());
+        mine.0.is_same_set(&theirs.0) && mine.1.is_same_set(&theirs.1)
     }
 }
 
-/// Writes a part in the form that [`Receipt::parse`] reads.
-impl Serialize for Receipt {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_struct("Receipt", 4)?;
-        object.serialize_field("used", &self.used)?;
-        object.serialize_field("withheld", &self.withheld_known.then_some(&self.withheld))?;
-        object.serialize_field("private", &self.private)?;
-        object.serialize_field("store", &self.store)?;
-        object.end()
+impl Terms {
+    fn and(self, other: Self) -> Self {
+        Self {
+            withheld_unknown: self.withheld_unknown || other.withheld_unknown,
+            private: self.private || other.private,
+            refusal: graver(self.refusal, other.refusal),
+            max_age: least(self.max_age, other.max_age),
+            expires_at: least(self.expires_at, other.expires_at),
+        }
     }
+}
+
+/// The one of two refusals to report: a fault in the receipt, then a failed `filter`, then the earlier.
+pub fn graver(earlier: Option<Reason>, later: Option<Reason>) -> Option<Reason> {
+    let gravity = |refusal| match refusal {
+        Some(Reason::InvalidReceipt) => 3,
+        Some(Reason::FilterFailed) => 2,
+        Some(_) => 1,
+        None => 0,
+    };
+    if gravity(later) > gravity(earlier) { later } else { earlier }
+}
+
+fn least(one: Option<f64>, other: Option<f64>) -> Option<f64> {
+    one.into_iter().chain(other).reduce(f64::min)
 }
 
 fn list<V: Value, T>(value: &V, field: Field, item: fn(&V, Field) -> Result<T, Error>) -> Result<Vec<T>, Error> {

@@ -1,13 +1,11 @@
 //! How a body is divided into records.
 
 use crate::value::Value;
-use serde::Serialize;
 
 /// The default limit on an answer.
 const SNIFFED_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Framing {
     Events,
     Lines,

@@ -3,9 +3,9 @@
 //! The rules read many small values. As a `JsValue`, each would cost an entry in a table, and
 //! a call across the boundary for every question about its type.
 
+use super::cross::FromJs;
 use super::slots;
-use crate::error::Error;
-use crate::reason::Reason;
+use crate::error::{Error, Field};
 use crate::value::Value;
 use serde::Serialize;
 use std::borrow::Borrow;
@@ -25,36 +25,37 @@ const ARRAY: u32 = 7;
 const OBJECT: u32 = 8;
 
 /// Runs a rule on JavaScript's values. A getter that the rule sets off may start another call.
-pub fn call<const N: usize>(arguments: [&JsValue; N], rule: impl FnOnce([Js; N]) -> Js) -> JsValue {
-    let mark = enter();
-    slots::leave(rule(arguments.map(Js::hold)).0, mark)
-}
-
-/// [`call`] for a rule that can find a mistake. The harness turns what is thrown into a `MayreadError`.
-pub fn try_call<const N: usize>(
+/// The harness turns what is thrown into a `MayreadError`.
+pub fn call<const N: usize>(
     arguments: [&JsValue; N],
     rule: impl FnOnce([Js; N]) -> Result<Js, Error>,
 ) -> Result<JsValue, JsValue> {
-    let mut failed = false;
-    let value = call(arguments, |arguments| {
-        rule(arguments).unwrap_or_else(|error| {
-            failed = true;
-            Js::error(&error)
-        })
-    });
-    if failed { Err(value) } else { Ok(value) }
+    let mark = enter();
+    match rule(arguments.map(Js::hold)) {
+        Ok(result) => Ok(slots::leave(result.0, mark)),
+        Err(error) => Err(slots::leave(Js::error(&error).0, mark)),
+    }
 }
 
 impl Js {
     pub const UNDEFINED: Self = Self(0);
     pub const NULL: Self = Self(NULL);
 
+    /// Reads an argument that the harness made. A wrong one is the harness's mistake, not its caller's.
+    pub fn read<T: FromJs>(self) -> Result<T, Error> {
+        T::from_js(self).ok_or_else(|| Field::new("rules_failed", "an argument").error("is not of its type"))
+    }
+
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(slots::of_bytes(bytes.as_ptr(), bytes.len()))
     }
 
-    pub fn of_name(name: &'static str) -> Self {
-        Self(slots::of_name(name.as_ptr(), name.len()))
+    pub fn of_boolean(value: bool) -> Self {
+        Self(if value { TRUE } else { FALSE })
+    }
+
+    pub fn of_number(value: f64) -> Self {
+        Self(slots::of_number(value))
     }
 
     /// Slow, and so kept off the way of a hit.
@@ -88,14 +89,15 @@ impl Js {
     }
 
     fn error(error: &Error) -> Self {
-        Self::hold(&js_sys::Error::new(&error.message)).with(&[("code", Self::of_name(error.code))])
+        let fields = [("name", Self::of_name("MayreadError")), ("code", Self::of_name(error.code))];
+        Self::hold(&js_sys::Error::new(&error.message)).with(&fields)
     }
 
     fn hold(value: &JsValue) -> Self {
         Self(slots::hold(value))
     }
 
-    fn with(self, fields: &[(&'static str, Self)]) -> Self {
+    pub fn with(self, fields: &[(&'static str, Self)]) -> Self {
         fields.iter().for_each(|(name, value)| slots::set_field(self.0, name.as_ptr(), name.len(), value.0));
         self
     }
@@ -113,6 +115,10 @@ impl Js {
 impl Value for Js {
     fn of_text(text: &str) -> Self {
         Self(slots::of_text(text.as_ptr(), text.len()))
+    }
+
+    fn of_name(name: &'static str) -> Self {
+        Self(slots::of_name(name.as_ptr(), name.len()))
     }
 
     fn is_undefined(&self) -> bool {
@@ -202,36 +208,9 @@ impl Value for Js {
         let mut bytes = (range.end <= self.byte_length()?).then(|| zeros(range.len()))??;
         (slots::copy_bytes(self.0, range.start, bytes.as_mut_ptr(), bytes.len()) == 1).then_some(bytes)
     }
-}
 
-impl From<bool> for Js {
-    fn from(value: bool) -> Self {
-        Self(if value { TRUE } else { FALSE })
-    }
-}
-
-impl From<f64> for Js {
-    fn from(value: f64) -> Self {
-        Self(slots::of_number(value))
-    }
-}
-
-impl From<usize> for Js {
-    fn from(value: usize) -> Self {
-        (value as f64).into()
-    }
-}
-
-impl From<()> for Js {
-    fn from((): ()) -> Self {
-        Self::UNDEFINED
-    }
-}
-
-/// A refusal crosses the boundary as its reason, a string; anything else as an object or as nothing.
-impl<T: Into<Self>> From<Result<T, Reason>> for Js {
-    fn from(verdict: Result<T, Reason>) -> Self {
-        verdict.map_or_else(|reason| Self::of_name(reason.name()), T::into)
+    fn slice(&self, range: Range<usize>) -> Self {
+        Self(slots::slice(self.0, range.start, range.end))
     }
 }
 

@@ -28,7 +28,7 @@ const encoder = new TextEncoder()
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
 /** @type {WebAssembly.Memory} */
 let memory
-let view = new Uint8Array()
+let heap = new Uint8Array()
 
 /** @param {WebAssembly.Memory} given */
 function attach(given) {
@@ -199,6 +199,9 @@ function copyBytes(handle, start, address, length) {
   }
 }
 
+/** @type {(handle: number, start: number, end: number) => number} */
+const slice = (handle, start, end) => attempt(() => /** @type {Uint8Array} */ (take(handle)).subarray(start, end))
+
 /** @type {(value: unknown, kind: number) => number} */
 function put(value, kind) {
   held[top] = value
@@ -238,9 +241,9 @@ function name(address, length) {
 
 /** @returns {Uint8Array} */
 function bytes() {
-  // Growing the memory empties every view of it.
-  if (view.length === 0) view = new Uint8Array(memory.buffer)
-  return view
+  // Growing the memory empties every array over it.
+  if (heap.length === 0) heap = new Uint8Array(memory.buffer)
+  return heap
 }
 
 /** @type {(address: number, length: number) => Uint8Array} */
@@ -278,4 +281,5 @@ export const slots = {
   get,
   length,
   copyBytes,
+  slice,
 }

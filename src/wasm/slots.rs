@@ -52,4 +52,5 @@ extern "C" {
     pub fn set(map: u32, key: u32, value: u32) -> u32;
     #[wasm_bindgen(js_name = copyBytes)]
     pub fn copy_bytes(handle: u32, start: usize, address: *mut u8, length: usize) -> u32;
+    pub fn slice(handle: u32, start: usize, end: usize) -> u32;
 }

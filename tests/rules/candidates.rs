@@ -1,40 +1,55 @@
 use crate::plain::Plain;
-use mayread::access::Standing::{Readable, Unreadable};
-use mayread::gate::candidates::{Candidates, check_list};
-use mayread::gate::replies::Replies;
-use mayread::reason::Reason::*;
+use crate::store::standings;
+use mayread::access::Standing::{self, Readable, Unreadable};
+use mayread::gate::candidates::{Candidates, Row, check_list};
+use mayread::gate::receipt::Receipt;
+use mayread::gate::reply::{Reply, Standings};
+use mayread::reason::Reason::{self, *};
 use serde_json::{Value as Json, json};
 
-fn replies(catalog: Option<Json>) -> Replies<Plain> {
-    Replies { tenant: plain!("t"), ids: plain!(["a", "b"]), catalog: catalog.map(|it| plain!(it)) }
+fn reply(allowed: Plain, catalog: Option<Json>) -> Reply<Plain> {
+    Reply {
+        tenant_id: plain!("t"),
+        ids: plain!(["a", "b"]),
+        allowed,
+        has_catalog: catalog.is_some(),
+        catalog: plain!(catalog),
+    }
+}
+
+fn both(standings: Result<Standings, Reason>) -> Result<[Standing; 2], Reason> {
+    standings.map(|it| ["a", "b"].map(|id| it.of(id).unwrap().clone()))
+}
+
+fn row(id: Plain, identity: u8) -> Row<Plain> {
+    Row { id, version: Plain::Undefined, bare: true, identity: identity.into() }
 }
 
 #[test]
 fn readable_means_allowed_and_listed_under_the_tenant() {
-    assert_eq!(replies(None).standings(&plain!(["b", "z"])), Ok(vec![Unreadable, Readable(None)]));
+    assert_eq!(both(reply(plain!(["b", "z"]), None).standings()), Ok([Unreadable, Readable(None)]));
     for row in [json!({"tenantId": "other"}), json!({"tenantId": null}), json!(null)] {
-        let replies = replies(Some(json!({"$map": {"a": {"tenantId": "t", "version": 2}, "b": row}})));
-        let listed = Ok(vec![Readable(Some("2".into())), Unreadable]);
-        assert_eq!(replies.standings(&plain!({"$set": ["a", "b"]})), listed);
-        assert_eq!(replies.listings(), listed);
-        assert_eq!(replies.standings(&plain!([])), Ok(vec![Unreadable, Unreadable]));
+        let reply = |allowed| reply(allowed, Some(json!({"$map": {"a": {"tenantId": "t", "version": 2}, "b": row}})));
+        let listed = Ok([Readable(Some("2".into())), Unreadable]);
+        assert_eq!(both(reply(plain!({"$set": ["a", "b"]})).standings()), listed);
+        assert_eq!(both(reply(Plain::Undefined).listings()), listed);
+        assert_eq!(both(reply(plain!([])).standings()), Ok([Unreadable, Unreadable]));
     }
+}
+
+#[test]
+fn a_reply_says_nothing_of_an_id_that_was_not_put_to_the_authorizer() {
+    assert_eq!(reply(plain!(["a", "z"]), None).standings().unwrap().of("z"), Err(AuthorizerFailed));
 }
 
 #[test]
 fn nonsense_is_a_failure_and_not_a_denial() {
     for allowed in [plain!("ab"), plain!([true, true]), plain!({"a": true}), Plain::Undefined, Plain::BrokenSet] {
-        assert_eq!(replies(None).standings(&allowed), Err(AuthorizerFailed));
+        assert_eq!(both(reply(allowed, None).standings()), Err(AuthorizerFailed));
     }
     for catalog in [json!({}), json!({"$map": {"b": "t"}}), json!({"$map": {"a": {"tenantId": "t", "version": []}}})] {
-        assert_eq!(replies(Some(catalog)).standings(&plain!(["a"])), Err(CatalogFailed));
+        assert_eq!(both(reply(plain!(["a"]), Some(catalog)).standings()), Err(CatalogFailed));
     }
-}
-
-#[test]
-fn a_fresh_answer_needs_every_source() {
-    let verdicts = [plain!(["a", "b"]), plain!(["a"]), plain!(null)].map(|it| replies(None).check_fresh(&it));
-    assert_eq!(verdicts, [Ok(()), Err(SourceUnreadable), Err(AuthorizerFailed)]);
 }
 
 #[test]
@@ -45,16 +60,17 @@ fn a_list_has_at_most_1024_candidates() {
 
 #[test]
 fn a_selection_stops_at_its_limit_and_records_what_it_passed_over() {
-    let row = |id, identity| json!({"id": id, "identity": identity, "bare": true});
-    let chunk = json!({"id": "b", "identity": 4, "bare": false, "version": "old"});
-    let candidates =
-        Candidates::parse(&plain!([row("a", 0), row("", 1), row("b", 2), row("b", 2), chunk, row("c", 5)]));
-    assert_eq!(candidates.ids().list(), ["a", "b", "c"]);
+    let chunk = Row { bare: false, version: plain!("old"), ..row(plain!("b"), 4) };
+    let [a, none, b, again, c] = [("a", 0), ("", 1), ("b", 2), ("b", 2), ("c", 5)].map(|(id, n)| row(plain!(id), n));
+    let candidates = Candidates::parse(&[a, none, b, again, chunk, c]);
+    assert_eq!(candidates.ids(), ["a", "b", "c"]);
 
-    let select = |limit| json!(candidates.select(&[Unreadable, Readable(Some("new".into())), Unreadable], limit));
+    let select = |limit| candidates.select(&standings(&candidates.ids(), &["b@new"]), limit).unwrap();
     let used = json!([{"id": "b", "version": "new"}, {"id": "b", "version": "old"}]);
-    let receipt = |withheld: &[&str]| json!({"used": used, "withheld": withheld, "private": false, "store": true});
-    assert_eq!(select(2), json!({"allowed": [2, 4], "receipt": receipt(&["a"])}));
-    assert_eq!(select(3), json!({"allowed": [2, 4], "receipt": receipt(&["a", "c"])}));
-    assert_eq!(select(0)["allowed"], json!([]));
+    for (limit, withheld) in [(2, json!(["a"])), (3, json!(["a", "c"]))] {
+        let note = Receipt::parse(&plain!({"used": used, "withheld": withheld})).unwrap();
+        assert_eq!((select(limit).allowed, select(limit).note), (vec![2, 4], note));
+    }
+    assert!(select(0).allowed.is_empty());
+    assert_eq!(candidates.select(&standings(&["a", "b", "z"], &["b"]), 9).err(), Some(AuthorizerFailed));
 }

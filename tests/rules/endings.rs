@@ -3,7 +3,7 @@ use mayread::http::framing::Framing;
 use serde_json::{Value as Json, json};
 
 fn verdict(framing: Framing, tail: &str, records: Json) -> &'static str {
-    match judge_body(&Body { framing, length: tail.len(), tail: tail.as_bytes(), records: &plain!(records) }) {
+    match judge_body(&Body { framing, length: tail.len(), tail: tail.into(), records: plain!(records) }) {
         Ok(whole) if whole.private => "private",
         Ok(_) => "whole",
         Err(reason) => reason.name(),

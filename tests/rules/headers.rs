@@ -1,14 +1,15 @@
 use crate::store::bytes;
+use mayread::gate::receipt::Terms;
 use mayread::http::cache_control::CacheControl;
 use mayread::http::framing::Framing;
 use mayread::http::history::in_request;
-use mayread::http::request::skips_lookup;
+use mayread::http::request::Route;
 use mayread::http::response::{Head, is_outer_cache_header, judge_head};
 use mayread::reason::Reason::{self, *};
 
 fn head(status: u16, headers: &[(&str, &str)]) -> Result<Head, Reason> {
     let header = |name| headers.iter().find(|it| it.0 == name).map(|it| it.1.to_string());
-    judge_head(status, header, &["accept".into()])
+    judge_head(status, header, &Route::new(&[], false))
 }
 
 #[test]
@@ -17,23 +18,6 @@ fn cache_control_is_read_in_any_case_and_spacing() {
     assert_eq!(CacheControl::parse("No-Store,, PRIVATE=\"x\" ,no-cache,s-maxage = \"5\", max-age=9"), all);
     assert_eq!(CacheControl::parse("public, x-no-store"), CacheControl::default());
     assert_eq!(CacheControl::parse("max-age=soon").max_age, Some(0.0));
-}
-
-#[test]
-fn a_request_can_skip_the_lookup() {
-    let stream = "text/html, Text/Event-Stream; q=1";
-    for (method, cache_control, accept, reason) in [
-        ("GET", "", "", None),
-        ("POST", "max-age=0", "", None),
-        ("PUT", "", "", Some(Method)),
-        ("GET", "no-cache, no-store", stream, Some(ClientNoStore)),
-        ("GET", "no-cache", "*/*", Some(ClientNoCache)),
-        ("POST", "no-cache", stream, Some(ClientNoCache)),
-        ("GET", "no-cache", stream, None),
-    ] {
-        assert_eq!(skips_lookup(method, method == "POST", cache_control, accept), reason);
-    }
-    assert_eq!(skips_lookup("GET", true, "", ""), Some(Method));
 }
 
 #[test]
@@ -63,8 +47,9 @@ fn a_status_or_header_can_prevent_storing() {
 fn a_hit_is_sent_with_listed_headers_alone() {
     let events = "Text/Event-Stream ; charset=utf-8";
     let given = [("content-type", events), ("set-cookie", "a=1"), ("cache-control", "no-store, private, max-age=3")];
-    let headers = vec![("content-type", events.into())];
-    assert_eq!(head(200, &given), Ok(Head { headers, framing: Framing::Events, private: true, max_age: Some(3.0) }));
+    let headers = vec![("content-type".into(), events.into())];
+    let terms = Terms { private: true, max_age: Some(3.0), ..Terms::default() };
+    assert_eq!(head(200, &given), Ok(Head { headers, framing: Framing::Events, terms }));
 }
 
 #[test]

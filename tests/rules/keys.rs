@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use std::collections::HashSet;
 
 /// The keys of a request that differs from a plain one by `change`.
-fn keys(share: &str, change: Json) -> Vec<String> {
+fn keys(share: Share, change: Json) -> Keys {
     let base = json!({"who": {}, "attributes": "", "revisions": {}, "head": "h", "body": "b"});
     let given = with(&base, &change);
     let who = with(&json!({"tenantId": "t", "principalId": "u"}), &given["who"]);
@@ -15,7 +15,7 @@ fn keys(share: &str, change: Json) -> Vec<String> {
 }
 
 #[test]
-fn every_part_of_a_request_is_in_its_own_key() {
+fn every_field_of_a_request_is_in_its_own_key() {
     let changes = [
         json!({}),
         json!({"who": {"tenantId": "x"}}),
@@ -33,13 +33,13 @@ fn every_part_of_a_request_is_in_its_own_key() {
         json!({"revisions": {"retrievalProfile": "1"}}),
         json!({"revisions": {"promptVersion": "1"}}),
     ];
-    let own: HashSet<_> = changes.iter().map(|change| keys("principal", change.clone())[OWN].clone()).collect();
+    let own: HashSet<_> = changes.iter().map(|change| keys(Share::Principal, change.clone()).own).collect();
     assert_eq!(own.len(), changes.len());
 }
 
 #[test]
 fn groups_share_with_the_same_set_and_attributes() {
-    let shared = |who, attributes| keys("groups", json!({"who": who, "attributes": attributes})).get(SHARED).cloned();
+    let shared = |who, attributes| keys(Share::Groups, json!({"who": who, "attributes": attributes})).shared;
     let key = shared(json!({"groups": ["a", "b"]}), "");
     assert!(key.is_some());
     assert_eq!(key, shared(json!({"principalId": "x", "groups": ["b", "a", "b"]}), ""));
@@ -51,18 +51,21 @@ fn groups_share_with_the_same_set_and_attributes() {
 
 #[test]
 fn a_tenant_shares_within_itself_and_a_principal_with_nobody() {
-    let shared = |who| keys("tenant", json!({"who": who}))[SHARED].clone();
+    let shared = |who| keys(Share::Tenant, json!({"who": who})).shared.unwrap();
     assert_eq!(shared(json!({})), shared(json!({"principalId": "x", "groups": ["a"]})));
     assert_ne!(shared(json!({})), shared(json!({"tenantId": "x"})));
-    assert_eq!(keys("principal", json!({"who": {"groups": ["a"]}})).get(SHARED), None);
+    assert_eq!(keys(Share::Principal, json!({"who": {"groups": ["a"]}})).shared, None);
 }
 
 #[test]
 fn a_purge_names_the_generation_that_requests_read() {
-    let keys = keys("tenant", json!({}));
-    assert_eq!(purge_key(&plain!({"tenantId": "t"})).unwrap(), keys[TENANT_GENERATION]);
-    assert_eq!(purge_key(&plain!({"tenantId": "t", "principalId": "u"})).unwrap(), keys[PRINCIPAL_GENERATION]);
-    assert_eq!(keys.iter().collect::<HashSet<_>>().len(), 4);
+    let keys = keys(Share::Tenant, json!({}));
+    assert_eq!(purge_key(&plain!({"tenantId": "t"})).unwrap(), keys.tenant_generation);
+    assert_eq!(purge_key(&plain!({"tenantId": "t", "principalId": "u"})).unwrap(), keys.principal_generation);
+    assert_eq!(
+        HashSet::from([keys.tenant_generation, keys.principal_generation, keys.own, keys.shared.unwrap()]).len(),
+        4
+    );
     for target in [json!({"principalId": null}), json!({"principalId": ""}), json!({"principal": "u"})] {
         assert!(purge_key(&plain!(with(&json!({"tenantId": "t"}), &target))).is_err());
     }

@@ -154,4 +154,8 @@ impl Value for Plain {
         let Self::Bytes(bytes) = self else { return None };
         Some(bytes.get(range)?.to_vec())
     }
+
+    fn slice(&self, range: Range<usize>) -> Self {
+        Self::Bytes(self.bytes(range).unwrap().into())
+    }
 }

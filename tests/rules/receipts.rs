@@ -1,30 +1,45 @@
-use mayread::gate::receipt::Receipt;
+use mayread::gate::receipt::{Receipt, Terms};
+use mayread::reason::Reason::*;
 use serde_json::{Value as Json, json};
 
-fn merge(parts: Json) -> Receipt {
-    Receipt::merge(&plain!(parts)).unwrap()
+fn merge(notes: Json) -> Receipt {
+    Receipt::merge(notes.as_array().unwrap().iter().map(|note| Receipt::parse(&plain!(note)).unwrap()).collect())
+}
+
+fn merge_terms(terms: &[Terms]) -> Terms {
+    Receipt::merge(terms.iter().map(|&terms| Receipt { terms, ..Receipt::default() }).collect()).terms
 }
 
 #[test]
-fn parts_add_up_and_the_more_cautious_value_wins() {
+fn notes_add_up_and_the_more_cautious_value_wins() {
     let open = json!({"used": ["a"], "withheld": ["b"], "private": false, "store": true, "later": 1});
     let cautious = json!({"used": [{"id": "c", "version": -7}], "private": true, "store": false});
-    let flags = |it: Receipt| [it.withheld_known, it.private, it.store];
-    assert_eq!(flags(merge(json!([open, {"used": [], "withheld": [], "store": null}]))), [true, false, true]);
-    assert_eq!(flags(merge(json!([cautious, open, cautious]))), [false, true, false]);
-    assert_eq!(flags(merge(json!([cautious, cautious, open]))), [false, true, false]);
+    let strict = Terms { withheld_unknown: true, private: true, refusal: Some(NoStore), ..Terms::default() };
+    assert_eq!(merge(json!([open, {"used": [], "withheld": [], "store": null}])).terms, Terms::default());
+    assert_eq!(merge(json!([cautious, open, cautious])).terms, strict);
+    assert_eq!(merge(json!([cautious, cautious, open])).terms, strict);
 
     let sum = merge(json!([open, cautious, open]));
-    assert_eq!([sum.used_ids().list(), sum.withheld_ids().list()], [&["a", "c"][..], &["b"]]);
+    assert_eq!([sum.distinct().0.list(), sum.distinct().1.list()], [&["a", "c"][..], &["b"]]);
     assert_eq!(sum.used[1].version.as_deref(), Some("-7"));
 }
 
 #[test]
-fn a_written_part_reads_back_the_same() {
-    for part in [json!({"used": ["a"], "private": true}), json!({"used": [], "withheld": ["b"], "store": false})] {
-        let receipt = Receipt::parse(&plain!(part)).unwrap();
-        assert_eq!(Receipt::parse(&plain!(receipt)), Ok(receipt));
-    }
+fn the_shortest_life_wins() {
+    let living = |max_age, expires_at| Terms { max_age, expires_at, ..Terms::default() };
+    let terms = [living(Some(9.0), Some(1.0)), living(Some(3.0), Some(7.0)), living(None, None)];
+    assert_eq!(merge_terms(&terms), living(Some(3.0), Some(1.0)));
+}
+
+#[test]
+fn the_gravest_refusal_is_reported_and_among_equals_the_earliest() {
+    let merged = |reasons: &[_]| {
+        merge_terms(&reasons.iter().map(|&it| Terms { refusal: Some(it), ..Terms::default() }).collect::<Vec<_>>())
+            .refusal
+    };
+    assert_eq!(merged(&[NoStore, Status]), Some(NoStore));
+    assert_eq!(merged(&[NoStore, FilterFailed, Status]), Some(FilterFailed));
+    assert_eq!(merged(&[FilterFailed, InvalidReceipt, FilterFailed]), Some(InvalidReceipt));
 }
 
 #[test]

@@ -1,7 +1,11 @@
-//! Builds what a store might hold.
+//! Builds what a store might hold, and what an authorizer might say.
 
 use crate::plain::Plain;
+use mayread::gate::keys::Keys;
 use mayread::gate::record::{Stored, write_index};
+use mayread::gate::reply::{Reply, Standings};
+use mayread::gate::snapshot::{Held, Snapshot};
+use mayread::value::Value;
 
 pub const TENANT: [u8; 16] = [1; 16];
 /// The tenant's generation, then the principal's.
@@ -15,13 +19,22 @@ pub fn bytes(bytes: &[u8]) -> Plain {
     Plain::Bytes(bytes.into())
 }
 
-pub fn keys() -> Plain {
-    plain!(["tenant", "principal", "own", "shared"])
+pub fn snapshot(held: Vec<Held<Plain>>) -> Snapshot<Plain> {
+    let [tenant_generation, principal_generation, own] = ["tenant", "principal", "own"].map(String::from);
+    Snapshot { keys: Keys { tenant_generation, principal_generation, own, shared: Some("shared".into()) }, held }
 }
 
-/// What a read of [`keys`] gives.
-pub fn values(own: Plain, shared: Plain) -> Vec<Plain> {
-    vec![bytes(&TENANT), bytes(&BOTH[16..]), own, shared]
+/// What one secret holds, with both generations in place.
+pub fn held(own: Option<Plain>, shared: Option<Plain>) -> Held<Plain> {
+    Held { tenant_generation: Some(bytes(&TENANT)), principal_generation: Some(bytes(&BOTH[16..])), own, shared }
+}
+
+/// A reply about `ids`, of which those in `readable` (`id` or `id@version`) are allowed and listed.
+pub fn standings(ids: &[impl AsRef<str>], readable: &[&str]) -> Standings {
+    let row = |(id, version): (&str, Option<&str>)| (id.into(), plain!({"tenantId": "t", "version": version}));
+    let ids = Plain::Array(ids.iter().map(|id| Plain::of_text(id.as_ref())).collect());
+    let catalog = Plain::Map(entry(readable, &[]).used.into_iter().map(row).collect());
+    Reply { tenant_id: plain!("t"), allowed: ids.clone(), ids, has_catalog: true, catalog }.standings().unwrap()
 }
 
 /// A shared entry with an answer of three bytes, which expires at 5000.

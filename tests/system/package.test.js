@@ -100,7 +100,7 @@ describe('bundled alone,', () => {
     const { warnings, metafile } = await bundle(`export * from '${subpath}'`, ROOT, { conditions: ['workerd'] })
     expect(warnings.map(({ text }) => text)).toEqual([])
     const hasWasm = Object.keys(metafile.outputs).some((file) => file.endsWith('.wasm'))
-    expect(hasWasm).toBe(['mayread', 'mayread/core', 'mayread/hono'].includes(subpath))
+    expect(hasWasm).toBe(['mayread', 'mayread/core'].includes(subpath))
   })
 
   test('one function still finds the wasm module started', async () => {

@@ -33,7 +33,7 @@ fn warm_store(sources: &str) -> JsValue {
 }
 
 fn get(store: &JsValue, allowed: &str) -> Option<String> {
-    get_authorized(store, &scope(""), &js("'q'"), &js(allowed), &js("1")).as_string()
+    get_authorized(store, &scope(""), &js("'q'"), &js(allowed), &js("1")).unwrap().as_string()
 }
 
 #[wasm_bindgen_test]
@@ -75,7 +75,7 @@ fn hostile_values_are_refused_and_leave_the_module_usable() {
         assert_eq!(code(query_digest(&value)).unwrap(), "invalid_query", "{source}");
         assert_eq!(code(cache_key(&value, &js("'q'"))).unwrap(), "invalid_scope", "{source}");
         assert_eq!(code(check_principal(&value)).unwrap(), "invalid_principal", "{source}");
-        assert_eq!(Array::from(&authorize_ids(&value, &value)).length(), 0, "{source}");
+        assert_eq!(Array::from(&authorize_ids(&value, &value).unwrap()).length(), 0, "{source}");
         assert_eq!(get(&value, "['a']"), None, "{source}");
         assert_eq!(get(&store, source), None, "{source}");
     }

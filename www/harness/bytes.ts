@@ -10,12 +10,12 @@ export const decode = (bytes: Uint8Array): string => decoder.decode(bytes)
 
 export const randomBytes = (length: number): Bytes => crypto.getRandomValues(new Uint8Array(length))
 
-export function concat(parts: readonly Uint8Array[]): Bytes {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0))
+export function concat(pieces: readonly Uint8Array[]): Bytes {
+  const whole = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, 0))
   let offset = 0
-  for (const part of parts) {
-    whole.set(part, offset)
-    offset += part.length
+  for (const piece of pieces) {
+    whole.set(piece, offset)
+    offset += piece.length
   }
   return whole
 }

@@ -1,5 +1,5 @@
 import { anything, callback, checkOptions, required } from './options.ts'
-import { checked, rules } from './wasm/rules.ts'
+import { rules } from './wasm/rules.ts'
 
 export interface Scope {
   tenantId: string
@@ -42,12 +42,12 @@ export interface QueryOptions<D extends Document = Document> extends Access {
 
 /** Lower-case hex SHA-256 of the exact query: 1 to 16,384 bytes of valid UTF-8. */
 export function queryDigest(query: string | Uint8Array): string {
-  return checked(() => rules.queryDigest(query))
+  return rules.queryDigest(query)
 }
 
 /** The key of a query in a scope. It says which answer might be reused, never that it may be. */
 export function cacheKey(scope: Scope, query: string | Uint8Array): string {
-  return checked(() => rules.cacheKey(scope, query))
+  return rules.cacheKey(scope, query)
 }
 
 /** Stores an answer with its sources and gives its key. Throws, and stores nothing, on bad input. */
@@ -60,7 +60,7 @@ export function put(
   now: number,
   ttlSeconds: number,
 ): string {
-  return checked(() => rules.put(store, scope, query, answer, sourceIds, now, ttlSeconds))
+  return rules.put(store, scope, query, answer, sourceIds, now, ttlSeconds)
 }
 
 /** The stored answer, if it is this scope's, has not expired, and every source is allowed. Never throws. */
@@ -98,5 +98,5 @@ export async function runQuery<D extends Document = Document>(
   const documents = rules.keepDocuments(plan, loaded) as D[]
   if (documents.length === 0) return []
   const ranked = await options.rerank(query, documents)
-  return checked(() => rules.keepDocuments(plan, ranked)) as D[]
+  return rules.keepDocuments(plan, ranked) as D[]
 }

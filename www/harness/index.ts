@@ -1,6 +1,6 @@
+export { createGate } from './create.ts'
 export { type ErrorCode, MayreadError } from './error.ts'
-export { createGate } from './gate/create.ts'
-export { proxyTo } from './http/proxy.ts'
+export { proxyTo } from './http/proxy-to.ts'
 export type {
   Authorizer,
   Catalog,

@@ -1,4 +1,4 @@
-import type { Handler } from './proxy.ts'
+import type { Handler } from './env.ts'
 
 /** Chromium keeps a preflight no longer. */
 const PREFLIGHT_SECONDS = '7200'

@@ -59,3 +59,5 @@ export function tidy(value: unknown): unknown {
   const trimmed = value.trim()
   return /^("[^"]*"|'[^']*')$/.test(trimmed) ? trimmed.slice(1, -1).trim() : trimmed
 }
+
+export type Handler = (request: Request, env: Env, ctx: unknown) => Promise<Response>

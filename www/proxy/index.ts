@@ -1,5 +1,5 @@
-import type { Env } from './env.ts'
-import { createProxy, type Handler } from './proxy.ts'
+import type { Env, Handler } from './env.ts'
+import { createProxy } from './proxy.ts'
 
 let current: { env: Env; handle: Handler } | undefined
 

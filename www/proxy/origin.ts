@@ -38,10 +38,10 @@ function passFor({ tenantId, principalId, groups }: Principal, key: Uint8Array):
 }
 
 /** Frameworks redirect to their own host, to add or drop a slash, where the client would be refused. */
-function throughProxy(location: string, base: string, asked: URL): string {
-  const target = URL.parse(location, base + asked.pathname + asked.search)
+function throughProxy(location: string, base: string, requested: URL): string {
+  const target = URL.parse(location, base + requested.pathname + requested.search)
   if (!target?.protocol.startsWith('http')) return location
   // Behind a load balancer, a server often takes itself to be on http.
   target.protocol = new URL(base).protocol
-  return target.href.startsWith(`${base}/`) ? asked.origin + target.href.slice(base.length) : location
+  return target.href.startsWith(`${base}/`) ? requested.origin + target.href.slice(base.length) : location
 }

@@ -4,12 +4,10 @@ import { bearer } from 'mayread/jwt'
 import { kvStore } from 'mayread/kv'
 import { withCors } from './cors.ts'
 import { createAuthorizer } from './engine.ts'
-import type { Env } from './env.ts'
+import type { Env, Handler } from './env.ts'
 import { logLine } from './log.ts'
 import { createOrigin } from './origin.ts'
 import { readSettings, type Settings } from './settings.ts'
-
-export type Handler = (request: Request, env: Env, ctx: unknown) => Promise<Response>
 
 /** The proxy for these settings or, if any is missing or wrong, a handler that says so and serves nothing. */
 export function createProxy(env: Env): Handler {

@@ -17,7 +17,7 @@ const BARE_IMPORT = /^import "\.\/chunk-\w+\.js";\n/gm
 export async function buildPackage() {
   const script = 'www/scripts/package.js'
   await unlessDone(`${GENERATED}/.stamp`, ['src', 'Cargo.toml', 'Cargo.lock', '.cargo/config.toml', script], buildWasm)
-  await unlessDone(`${DIST}/.stamp`, ['www/harness', 'package.json', script], buildHarness)
+  await unlessDone(`${DIST}/.stamp`, ['www/harness', 'www/adapters', 'package.json', script], buildHarness)
 }
 
 function buildWasm() {
@@ -40,14 +40,16 @@ async function buildHarness() {
   say('building the package')
   const { build } = await import('esbuild')
   const { exports } = JSON.parse(readFileSync('package.json', 'utf8'))
-  const names = Object.keys(exports).filter((path) => path !== './package.json')
+  // The path of an entry's types mirrors that of its source.
+  const sources = Object.values(exports).flatMap(({ types }) => types?.replace(`./${DIST}/types`, 'www') ?? [])
   rmSync(STAGE, { recursive: true, force: true })
   for (const [condition, loader] of /** @type {const} */ ([
     ['workerd', 'copy'],
     ['default', 'binary'],
   ])) {
     const { outputFiles } = await build({
-      entryPoints: names.map((path) => `www/harness/${path === '.' ? 'index' : path}.ts`),
+      entryPoints: sources.map((path) => path.replace('.d.ts', '.ts')),
+      entryNames: '[name]',
       outdir: `${STAGE}/${condition}`,
       bundle: true,
       splitting: true,
@@ -67,8 +69,8 @@ async function buildHarness() {
   run('tsc', ['--project', 'www/harness', '--noEmit', 'false', '--outDir', `${STAGE}/types`])
   // The public types name the rules' own. The loader's types, which follow those, would need the DOM's.
   const [types = ''] = readFileSync(`${GENERATED}/mayread.d.ts`, 'utf8').split('export type InitInput')
-  mkdirSync(`${STAGE}/types/wasm/generated`, { recursive: true })
-  writeFileSync(`${STAGE}/types/wasm/generated/mayread.d.ts`, types)
+  mkdirSync(`${STAGE}/types/harness/wasm/generated`, { recursive: true })
+  writeFileSync(`${STAGE}/types/harness/wasm/generated/mayread.d.ts`, types)
   rmSync(DIST, { recursive: true, force: true })
   renameSync(STAGE, DIST)
 }

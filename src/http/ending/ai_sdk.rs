@@ -1,10 +1,10 @@
-//! The Vercel AI SDK's UI message stream: a `finish` part, then `[DONE]`.
+//! The Vercel AI SDK's UI message stream: a `finish` chunk, then `[DONE]`.
 
 use super::{check_stop, word};
 use crate::reason::Reason;
 use crate::value::Value;
 
-/// Part types that an application's own stream is unlikely to use, unlike `start` and `finish`.
+/// Chunk types that an application's own stream is unlikely to use, unlike `start` and `finish`.
 const MARKS: [&str; 9] = [
     "abort",
     "start-step",
@@ -18,17 +18,17 @@ const MARKS: [&str; 9] = [
 ];
 
 pub fn check<V: Value>(records: &[V], closed: bool) -> Result<(), Reason> {
-    if !records.iter().any(|part| MARKS.iter().any(|mark| part.field("type").is(mark))) {
+    if !records.iter().any(|chunk| MARKS.iter().any(|mark| chunk.field("type").is(mark))) {
         return Ok(());
     }
     let mut finished = false;
     // A tool that the server ran has its output in the stream. Any other is a request to the client.
     let mut unanswered: Vec<V> = Vec::new();
-    for part in records {
-        let call = || part.field("toolCallId");
-        match word(&part.field("type")).as_str() {
+    for chunk in records {
+        let call = || chunk.field("toolCallId");
+        match word(&chunk.field("type")).as_str() {
             "finish" => {
-                let reason = part.field("finishReason");
+                let reason = chunk.field("finishReason");
                 if !reason.is_nothing() {
                     check_stop(&reason)?;
                 }

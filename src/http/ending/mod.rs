@@ -7,29 +7,24 @@ mod openai_responses;
 
 use super::framing::Framing;
 use super::history;
+use crate::gate::receipt::Terms;
 use crate::input::text;
 use crate::reason::Reason;
 use crate::value::Value;
-use serde::Serialize;
 
 /// A body, as the harness split it.
-pub struct Body<'a, V> {
+pub struct Body<V> {
     pub framing: Framing,
     pub length: usize,
     /// Its last four bytes, or all of a shorter one.
-    pub tail: &'a [u8],
+    pub tail: Vec<u8>,
     /// An array of `{ event, data, json }`, one for each event or line, or one for the whole body.
     /// `json` is undefined where `data` is not JSON. No array if the body is not UTF-8.
-    pub records: &'a V,
+    pub records: V,
 }
 
-/// A whole answer.
-#[derive(Debug, PartialEq, Serialize)]
-pub struct Whole {
-    pub private: bool,
-}
-
-pub fn judge_body<V: Value>(body: &Body<V>) -> Result<Whole, Reason> {
+/// For a whole answer, what it adds to its receipt.
+pub fn judge_body<V: Value>(body: &Body<V>) -> Result<Terms, Reason> {
     if body.length == 0 {
         return Err(Reason::EmptyAnswer);
     }
@@ -54,7 +49,7 @@ pub fn judge_body<V: Value>(body: &Body<V>) -> Result<Whole, Reason> {
         }
     }
     let on_boundary = match body.framing {
-        Framing::Events => ends_with_blank_line(body.tail),
+        Framing::Events => ends_with_blank_line(&body.tail),
         Framing::Lines => body.tail.ends_with(b"\n"),
         Framing::Json | Framing::Other => true,
     };

@@ -1,6 +1,7 @@
 //! OpenAI Responses: the `response` object is `completed`, and a stream ends with that object.
 
-use super::{Whole, is_error, word};
+use super::{is_error, word};
+use crate::gate::receipt::Terms;
 use crate::reason::Reason;
 use crate::value::Value;
 
@@ -17,7 +18,7 @@ const FINAL_OUTPUT: [&str; 8] = [
 ];
 
 /// A response's id resumes its conversation, so the answer is kept for the asker.
-pub fn check<V: Value>(records: &[V]) -> Result<Whole, Reason> {
+pub fn check<V: Value>(records: &[V]) -> Result<Terms, Reason> {
     let mut completed = None;
     for record in records {
         let event = word(&record.field("type"));
@@ -37,7 +38,7 @@ pub fn check<V: Value>(records: &[V]) -> Result<Whole, Reason> {
     }
     match completed {
         Some(false) => Err(Reason::Unfinished),
-        _ => Ok(Whole { private: completed.is_some() }),
+        _ => Ok(Terms { private: completed.is_some(), ..Terms::default() }),
     }
 }
 
@@ -57,7 +58,7 @@ fn check_output<V: Value>(item: &V) -> Result<(), Reason> {
     if !FINAL_OUTPUT.iter().any(|kind| item.field("type").is(kind)) {
         return Err(Reason::ToolCall);
     }
-    if item.field("content").each().any(|part| part.field("type").is("refusal")) {
+    if item.field("content").each().any(|content| content.field("type").is("refusal")) {
         return Err(Reason::StoppedEarly);
     }
     Ok(())

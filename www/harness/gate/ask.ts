@@ -1,26 +1,18 @@
 import { MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
+import type { Reply } from '../wasm/rules.ts'
 import type { Caller } from './call.ts'
 import { timed } from './timed.ts'
 
-/** What the authorizer and the catalog said, unread: the rules judge it. */
-export interface Asked {
-  tenantId: string
-  ids: string[]
-  allowed: unknown
-  hasCatalog: boolean
-  catalog: unknown
-}
-
-/** Asks both at once. Their answers serve this one decision and are never kept. */
-export function ask(caller: Caller, ids: string[]): Asked | Promise<Asked> {
+/** Asks the authorizer and the catalog at once. Their reply serves this one decision and is never kept. */
+export function ask(caller: Caller, ids: string[]): Reply | Promise<Reply> {
   const { authorize } = caller.gate
   // Each part gets a list of its own, to sort or empty as it likes.
   const allowed = timed(caller, 'authorizer_failed', (io) => authorize(caller.reader.principal, [...ids], io))
   return withCatalog(caller, ids, allowed)
 }
 
-export function askCatalog(caller: Caller, ids: string[]): Asked | Promise<Asked> {
+export function askCatalog(caller: Caller, ids: string[]): Reply | Promise<Reply> {
   return withCatalog(caller, ids, undefined)
 }
 
@@ -39,17 +31,17 @@ export function nonsense(reason: Reason): MayreadError | undefined {
   }
 }
 
-function withCatalog(caller: Caller, ids: string[], allowed: unknown): Asked | Promise<Asked> {
+function withCatalog(caller: Caller, ids: string[], allowed: unknown): Reply | Promise<Reply> {
   const { principal } = caller.reader
   const { catalog } = caller.gate
   const listed = catalog && timed(caller, 'catalog_failed', (io) => catalog(principal, [...ids], io))
-  const asked = (replies: unknown[]): Asked => ({
+  const reply = ([allowed, listed]: unknown[]): Reply => ({
     tenantId: principal.tenantId,
     ids,
-    allowed: replies[0],
+    allowed,
     hasCatalog: catalog !== undefined,
-    catalog: replies[1],
+    catalog: listed,
   })
-  const replies = [allowed, listed]
-  return allowed instanceof Promise || listed instanceof Promise ? Promise.all(replies).then(asked) : asked(replies)
+  const both = [allowed, listed]
+  return allowed instanceof Promise || listed instanceof Promise ? Promise.all(both).then(reply) : reply(both)
 }

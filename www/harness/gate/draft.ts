@@ -1,161 +1,128 @@
-import { MayreadError } from '../error.ts'
-import type { Context, Reason } from '../types.ts'
-import type { Receipt } from '../wasm/generated/mayread.js'
-import { rules } from '../wasm/rules.ts'
-import { ask, nonsense } from './ask.ts'
+import type { Bytes } from '../bytes.ts'
+import type { Reason } from '../types.ts'
+import { type Receipt, rules } from '../wasm/rules.ts'
+import type { Block } from './block.ts'
 import type { Call } from './call.ts'
+import { checkFresh } from './fresh.ts'
 import { ensureGenerations } from './generations.ts'
-import { type Answer, keep, type Start } from './keep.ts'
-import type { Snapshot } from './lookup.ts'
+import { keep } from './keep.ts'
+import type { Lead } from './lead.ts'
+import type { Lookup, Reading } from './lookup.ts'
 import { Notes } from './notes.ts'
 
-/** How long, in units of `timeoutMs`, others wait for a stream to name a source. */
-const WAIT_FOR_SOURCES = 2
+type State =
+  /** It will be stored if it ends well, against what the store held and the time `at` which the origin was called. */
+  | { kind: 'storable'; reading: Reading; at: number }
+  /** It is passed on, and not stored. */
+  | { kind: 'passing'; reason: Reason }
+  /** Shadow mode found a hit, whose receipt is compared with this answer's. */
+  | { kind: 'comparing'; stored: Receipt }
+  | { kind: 'ended' }
 
-/** Why a fresh answer must not leave. Its code is also the decision's reason. */
-export type Block = MayreadError & {
-  code: 'source_unreadable' | 'invalid_receipt' | 'authorizer_failed' | 'catalog_failed'
-}
-
-/** A fresh answer, from the call to the origin until it is stored or given up. */
+/** The state of a fresh answer, from the call to the origin until it is stored or given up. */
 export class Draft {
-  readonly notes = new Notes((part) => this.#letGo(part))
-  readonly context: Context
-  readonly #call: Call
-  /** What to store the answer against, or why it will not be stored. */
-  #start: Start | Reason
-  #ended = false
-  #failed = false
-  #sourcesDue: ReturnType<typeof setTimeout> | undefined
-  #done: () => void = () => {}
-  readonly #abandon = (): void => this.#call.lead?.end()
+  readonly call: Call
+  readonly bypassed: boolean
+  readonly lead: Lead | undefined
+  readonly notes = new Notes((terms) => this.lead?.hear(terms))
+  #state: State
 
-  /** Without a snapshot the answer is not stored, for the reason that the lookup or the bypass gave. */
-  static async begin(call: Call, snapshot?: Snapshot): Promise<Draft> {
-    const draft = new Draft(call)
+  constructor(call: Call, lookup: Lookup) {
+    this.call = call
+    this.bypassed = lookup.kind === 'bypass'
+    this.lead = lookup.kind === 'miss' ? lookup.lead : undefined
+    this.#state = firstState(lookup)
+    // Whoever asked for a new answer did not ask to replace everyone's.
+    if (lookup.kind === 'miss' && lookup.question.regenerate) this.notes.addTerms({ private: true })
+  }
+
+  /** Fixes what the answer is stored against, so that a purge from now on ends it. */
+  async begin(): Promise<void> {
+    const { gate, report } = this.call
+    report.keepAlive()
     try {
-      if (snapshot && call.report.decision.outcome === 'miss') {
-        await ensureGenerations(call, snapshot)
-        draft.#start = { snapshot, at: call.gate.now() }
+      if (this.#state.kind === 'storable') {
+        await ensureGenerations(this.call, this.#state.reading)
+        this.#state.at = gate.now()
       }
     } catch (error) {
-      call.report.explain(error)
-      draft.#start = 'store_failed'
+      report.explain(error)
+      this.pass('store_failed')
     }
-    if (typeof draft.#start === 'string') draft.#abandon()
-    call.report.originStarts()
-    return draft
+    report.originStarts()
   }
 
-  private constructor(call: Call) {
-    this.#call = call
-    this.#start = call.report.decision.reason
-    this.context = this.notes.context(call)
-    // A worker would otherwise stop with its response, before the answer is stored or the waiters are woken.
-    call.report.ctx?.waitUntil(
-      new Promise<void>((resolve) => {
-        this.#done = resolve
-      }),
-    )
-    if (call.source.signal?.aborted) this.#abandon()
-    call.source.signal?.addEventListener('abort', this.#abandon)
-  }
-
-  /**
-   * `checkFresh`: holds the answer to the sources known so far. If this gives a block, the draft
-   * has ended. In shadow mode it gives none, and reports it instead.
-   */
+  /** Holds the answer to its sources. If this gives a block, the draft has ended. Shadow mode just reports one. */
   async check(): Promise<Block | undefined> {
-    const { gate, report } = this.#call
-    if (!gate.checkFresh || report.decision.outcome === 'hit') return undefined
-    const block = await this.#findBlock()
-    if (block === undefined) return undefined
-    report.decide('blocked', block.code, block)
-    this.#start = block.code
-    if (gate.shadow) return undefined
-    await this.end(block.code)
+    const block = await checkFresh(this.call, this.notes, this.#state.kind === 'comparing')
+    if (!block || this.#state.kind === 'ended') return block
+    this.call.report.decide('blocked', block.reason, block.error)
+    this.#state = { kind: 'passing', reason: block.reason }
+    if (this.call.gate.shadow) return undefined
+    await this.end(block.reason)
     return block
   }
 
-  /** Why there is no need to follow the answer to its end, if that is certain already. */
+  /** Why there is no need to keep a copy of the answer, if that is certain already. */
   settled(): Reason | undefined {
-    // A hit in shadow mode is followed, to compare the whole of its receipt.
-    if (this.#call.report.decision.outcome === 'hit') return undefined
-    const refusal = this.#refusal() ?? rules.sumReceipt(this.notes.parts).refusal
-    // A stream may still call `filter`.
-    return refusal === 'no_sources' || refusal === 'filter_failed' ? undefined : refusal
+    // A hit in shadow mode is followed to its end, to compare the whole of its receipt.
+    return this.#state.kind === 'comparing' ? undefined : this.#refusal(false)
   }
 
-  /** The answer is a stream, which may yet call `filter`. One that names no source soon may never end, either. */
-  expectSources(): void {
-    const hasNone = (): boolean => rules.sumReceipt(this.notes.parts).used.length === 0
-    if (!this.#call.lead || !hasNone()) return
-    this.#sourcesDue = setTimeout(() => hasNone() && this.#abandon(), WAIT_FOR_SOURCES * this.#call.gate.timeoutMs)
+  /** Gives up storing the answer, and lets the waiters go. */
+  pass(reason: Reason): void {
+    if (this.#state.kind === 'storable') this.#state = { kind: 'passing', reason }
+    this.lead?.end()
   }
 
-  /** Ends the draft after the origin threw. Gives the error of `filter` if that was the cause. */
-  async fail(): Promise<unknown> {
-    const { filterError } = this.notes
-    const reason = this.#call.source.signal?.aborted ? 'aborted' : 'filter_failed'
-    if (filterError) this.#call.report.decide('blocked', reason, filterError)
-    this.#failed = true
-    await this.end(filterError ? 'filter_failed' : 'origin_failed')
-    return filterError
+  /** Ends the draft after the origin threw. Gives a block if a failed `filter` call is the likely cause. */
+  async fail(error: unknown): Promise<Block | undefined> {
+    if (this.#state.kind === 'ended') return undefined
+    const filterError = this.notes.errors.filter_failed
+    const reason = this.call.client.signal?.aborted ? 'aborted' : 'filter_failed'
+    if (filterError) this.call.report.decide('blocked', reason, filterError)
+    await this.end('origin_failed')
+    return filterError ? { reason, error } : undefined
   }
 
-  /** Stores the answer if it may be, wakes the waiters and reports the decision. Never rejects. */
-  async end(answer: Answer | Reason): Promise<void> {
-    if (this.#ended) return
-    this.#ended = true
-    clearTimeout(this.#sourcesDue)
-    const call = this.#call
-    const { decision } = call.report
-    const parts = [...this.notes.parts]
-    call.source.signal?.removeEventListener('abort', this.#abandon)
-    call.report.explain(this.notes.filterError ?? this.notes.invalid)
+  /** Stores a whole answer, given in pieces, if it may be. Wakes the waiters and sends the decision. Never rejects. */
+  async end(answer: Bytes[] | Reason): Promise<void> {
+    const { call, notes } = this
+    const state = this.#state
+    if (state.kind === 'ended') return
+    const refusal = this.#refusal(true, typeof answer === 'string' ? answer : undefined)
+    this.#state = { kind: 'ended' }
+    call.report.explain(notes.errors.filter_failed ?? notes.errors.invalid_receipt)
 
-    if (decision.shadow && decision.entryId !== undefined) {
-      const stored = { used: decision.sourceIds, withheld: decision.withheldIds }
-      if (!this.#failed) decision.receiptMatched = rules.receiptsMatch(parts, stored)
+    if (state.kind === 'comparing') {
+      // An origin that failed says nothing of whether sharing is exact.
+      if (answer !== 'origin_failed')
+        call.report.write({ receiptMatched: rules.receiptsMatch(notes.all, state.stored) })
     } else {
-      const { used, withheld } = rules.sumReceipt(parts)
-      Object.assign(decision, { sourceIds: used, withheldIds: withheld })
-      const refusal = this.#refusal() ?? (typeof answer === 'string' ? answer : undefined)
-      const notStored = refusal ?? (await keep(call, this.#start as Start, parts, answer as Answer))
-      if (notStored) decision.notStored = notStored
+      const { used, withheld } = notes.sum()
+      call.report.write({ sourceIds: [...used], withheldIds: withheld })
+      if (refusal) call.report.write({ notStored: refusal })
+      else if (state.kind === 'storable' && typeof answer !== 'string')
+        await keep(call, state, notes, answer, this.lead)
     }
-    this.#abandon()
+    this.lead?.end()
     call.report.send()
-    this.#done()
   }
 
-  /** Frees the waiters that this part of the receipt shows to be waiting in vain. */
-  #letGo(part: Receipt): void {
-    const { lead, gate } = this.#call
-    if (!lead) return
-    const audience = rules.audience(part, gate.share)
-    if (audience === 'nobody') lead.end()
-    else if (audience === 'asker') lead.endShared()
+  #refusal(ended: boolean, answer?: Reason): Reason | undefined {
+    return rules.forbidsStoring({
+      passing: this.#state.kind === 'passing' ? this.#state.reason : undefined,
+      aborted: this.call.client.signal?.aborted ?? false,
+      openCalls: this.notes.openCalls > 0,
+      ended,
+      answer,
+      receipt: this.notes.sum().refusal,
+    })
   }
+}
 
-  #refusal(): Reason | undefined {
-    if (typeof this.#start === 'string') return this.#start
-    if (this.#call.source.signal?.aborted) return 'aborted'
-    if (this.notes.invalid) return 'invalid_receipt'
-    return this.notes.unfinishedFilters > 0 ? 'filter_failed' : undefined
-  }
-
-  async #findBlock(): Promise<Block | undefined> {
-    if (this.notes.invalid) return this.notes.invalid as Block
-    const { used } = rules.sumReceipt(this.notes.parts)
-    if (used.length === 0) return undefined
-    try {
-      const reason = rules.checkFresh(await ask(this.#call, used))
-      if (reason === undefined) return undefined
-      const error = nonsense(reason) ?? new MayreadError('source_unreadable', 'a source of the answer is not readable')
-      return error as Block
-    } catch (error) {
-      return error as Block
-    }
-  }
+function firstState(lookup: Lookup): State {
+  if (lookup.kind === 'hit') return { kind: 'comparing', stored: lookup.hit.receipt }
+  if (lookup.kind === 'miss' && lookup.reading) return { kind: 'storable', reading: lookup.reading, at: Number.NaN }
+  return { kind: 'passing', reason: lookup.reason }
 }

@@ -1,19 +1,18 @@
 import { MayreadError } from '../error.ts'
 import { callback, checkOptions, integer, optionError } from '../options.ts'
 import type { FilterOptions } from '../types.ts'
-import type { Receipt } from '../wasm/generated/mayread.js'
-import { checked, rules } from '../wasm/rules.ts'
+import { type Receipt, rules } from '../wasm/rules.ts'
 import { ask, nonsense } from './ask.ts'
 import type { Caller } from './call.ts'
 
-/** The readable candidates, and the part of a receipt that records the decisions. */
+/** The readable candidates, and the note that records the decisions. */
 export async function filterCandidates<Candidate>(
   caller: Caller,
   given: readonly Candidate[],
   options: FilterOptions<Candidate> = {},
-): Promise<{ readable: Candidate[]; receipt?: Receipt }> {
+): Promise<{ readable: Candidate[]; note: Receipt }> {
   checkOptions('filter', options, { id: callback, version: callback, limit: integer(0, Number.MAX_SAFE_INTEGER) })
-  checked(() => rules.checkCandidates(given))
+  rules.checkCandidates(given)
   const candidates = [...given]
   const rows = candidates.map((candidate) => ({
     id: options.id ? read(options.id, candidate) : candidate,
@@ -27,13 +26,13 @@ export async function filterCandidates<Candidate>(
     if (!options.id && candidates.some((it) => typeof it === 'object' && it !== null)) {
       throw optionError('filter', 'id is needed for candidates that are not ids')
     }
-    return { readable: [] }
+    return { readable: [], note: {} }
   }
   const selection = rules.selectCandidates(rows, await ask(caller, ids), options.limit ?? candidates.length)
   if (typeof selection === 'string') throw nonsense(selection)
   return {
     readable: selection.allowed.map((position) => candidates[position] as Candidate),
-    receipt: selection.receipt,
+    note: selection.note,
   }
 }
 

@@ -1,8 +1,8 @@
 import { type Bytes, randomBytes } from '../bytes.ts'
 import { MayreadError } from '../error.ts'
-import { checked, rules } from '../wasm/rules.ts'
-import type { Call, Shared } from './call.ts'
-import { GENERATIONS, type Snapshot } from './lookup.ts'
+import { rules } from '../wasm/rules.ts'
+import type { Call, GateState } from './call.ts'
+import type { Reading } from './lookup.ts'
 import { timed } from './timed.ts'
 
 // An entry is bound to a random generation of its tenant and, if private, of its principal.
@@ -11,19 +11,18 @@ import { timed } from './timed.ts'
 const GENERATION_BYTES = 16
 const GENERATION_SECONDS = 30 * 86_400
 
-export async function purge(gate: Shared, target: unknown): Promise<void> {
-  const key = checked(() => rules.purgeKey(target))
+export async function purge(gate: GateState, target: unknown): Promise<void> {
+  const key = rules.purgeKey(target)
   const write = () => gate.records.writeAll(key, randomBytes(GENERATION_BYTES), lifetime(gate))
-  await timed({ gate, env: undefined, source: {} }, 'store_failed', write)
+  await timed({ gate, env: undefined, client: {} }, 'store_failed', write)
 }
 
 /** Puts both generations in place before the origin is called, so that a purge from then on ends the answer. */
-export async function ensureGenerations(call: Call, snapshot: Snapshot): Promise<void> {
-  const ensure = async (slot: number): Promise<void> => {
-    if (rules.isGeneration(snapshot.values[slot])) return
-    snapshot.values[slot] = await mint(call, snapshot.keys[slot] as string, snapshot.mintsTick)
+export async function ensureGenerations(call: Call, { keys, held: [newest], mintsTick }: Reading): Promise<void> {
+  const ensure = async (name: 'tenantGeneration' | 'principalGeneration'): Promise<void> => {
+    if (newest && !rules.isGeneration(newest[name])) newest[name] = await mint(call, keys[name], mintsTick)
   }
-  await Promise.all(GENERATIONS.map(ensure))
+  await Promise.all([ensure('tenantGeneration'), ensure('principalGeneration')])
 }
 
 /** Requests that miss the same generation at once share one, or each would end the others' entries. */
@@ -47,4 +46,4 @@ async function mint(call: Call, key: string, since: number): Promise<Bytes> {
   }
 }
 
-const lifetime = (gate: Shared): number => GENERATION_SECONDS + Math.ceil(gate.ttlSeconds)
+const lifetime = (gate: GateState): number => GENERATION_SECONDS + Math.ceil(gate.ttlSeconds)

@@ -6,7 +6,7 @@ export class PartIo implements Io<unknown> {
   declare readonly signal: AbortSignal
   readonly env: unknown
   /** Until the call ends. */
-  #source: Caller['source'] | undefined
+  #client: Caller['client'] | undefined
   #controller: AbortController | undefined
   #unfollow: (() => void) | undefined
 
@@ -19,15 +19,15 @@ export class PartIo implements Io<unknown> {
     },
   }
 
-  constructor({ env, source }: Pick<Caller, 'env' | 'source'>) {
+  constructor({ env, client }: Pick<Caller, 'env' | 'client'>) {
     this.env = env
-    this.#source = source
+    this.#client = client
     Object.defineProperty(this, 'signal', PartIo.#SIGNAL)
   }
 
   /** Stops following the request's signal, and aborts if there is an error. */
   static end(io: PartIo, error?: Error): void {
-    io.#source = undefined
+    io.#client = undefined
     io.#unfollow?.()
     if (error) io.#control().abort(error)
   }
@@ -35,7 +35,7 @@ export class PartIo implements Io<unknown> {
   #control(): AbortController {
     if (this.#controller) return this.#controller
     const controller = new AbortController()
-    const outer = this.#source?.signal
+    const outer = this.#client?.signal
     const cancel = (): void => controller.abort(outer?.reason)
     if (outer?.aborted) cancel()
     else outer?.addEventListener('abort', cancel)

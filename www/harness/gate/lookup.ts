@@ -1,105 +1,112 @@
 import type { Bytes } from '../bytes.ts'
 import type { MayreadError } from '../error.ts'
-import type { Values } from '../store/records.ts'
 import type { Reason } from '../types.ts'
-import type { Check } from '../wasm/generated/mayread.js'
-import { checked, rules } from '../wasm/rules.ts'
+import { type Handover, type Hit, rules, type Snapshot } from '../wasm/rules.ts'
 import { ask, nonsense } from './ask.ts'
-import type { Call, Handover } from './call.ts'
-import type { Question } from './question.ts'
+import type { Call } from './call.ts'
+import type { Lead } from './lead.ts'
 import { andThen, type Failure, timed } from './timed.ts'
 
-/** The positions of the tenant's and the principal's generation among the keys. The entries' keys follow. */
-export const GENERATIONS = [0, 1] as const
+/** Above this, WebCrypto hashes faster than the wasm module does. The key is the same either way. */
+const HASH_IN_WASM_BYTES = 1024
 
-/** What the store held for a request. A fresh answer is stored against it. */
-export interface Snapshot {
-  keys: string[]
-  values: Values
-  /** The ticks at which the read began. */
+/** What is asked, apart from who asks. */
+export interface Question {
+  kind: 'question'
+  /** All of its key but the body. */
+  head: string
+  body: Bytes
+  /** The client wants a new answer, for itself. */
+  regenerate: boolean
+  /** After a miss: whether to bypass the cache after all. */
+  namesHistory?: (() => boolean) | undefined
+}
+
+export type Lookup = { kind: 'hit'; hit: Hit } | Miss | Bypass
+
+export interface Miss {
+  kind: 'miss'
+  reason: Reason
+  question: Question
+  /** Absent if the store was not read, and so nothing can be stored either. */
+  reading: Reading | undefined
+  /** Present if identical requests may wait for this one's answer. */
+  lead?: Lead
+}
+
+export interface Bypass {
+  kind: 'bypass'
+  reason: Reason
+}
+
+/** What the store held for a request, and the ticks at which the read began. */
+export interface Reading extends Snapshot {
   answersTick: number
   mintsTick: number
 }
 
-export interface Lookup {
-  /** Present if the release rule freed it for this reader. */
-  answer?: Bytes
-  /** Absent if nothing can be stored either. */
-  snapshot?: Snapshot
-}
-
 /**
- * The one way from a stored answer to a reader. Any failure is a miss: an error this early
+ * The one way from a stored answer to a reader. A part's failure is a miss: an error this early
  * would tell the client that an entry exists.
  */
-export async function lookUp(call: Call, question: Question, handover?: Handover): Promise<Lookup> {
+export async function lookUp(call: Call, question: Question | Bypass, handover?: Handover): Promise<Lookup> {
   const { gate, report } = call
-  if (gate.ttlSeconds === 0) return miss(call, 'ttl_zero')
-  let snapshot: Snapshot | undefined
+  if (question.kind === 'bypass') {
+    report.decide('bypass', question.reason)
+    return question
+  }
+  let reading: Reading | undefined
+  const miss = (reason: Reason, error?: unknown): Miss | Bypass => {
+    if (!handover && question.namesHistory?.()) {
+      report.decide('bypass', 'server_history')
+      return { kind: 'bypass', reason: 'server_history' }
+    }
+    report.decide('miss', reason, error)
+    return { kind: 'miss', reason, question, reading }
+  }
+  if (gate.ttlSeconds === 0) return miss('ttl_zero')
   try {
     // Parts that answer at once are not awaited: each pause costs about as much as a rule.
-    const taken = takeSnapshot(call, question)
-    snapshot = taken instanceof Promise ? await taken : taken
-    if (question.regenerate) return miss(call, 'client_no_cache', snapshot)
+    const read = readStore(call, question)
+    reading = read instanceof Promise ? await read : read
+    if (question.regenerate) return miss('client_no_cache')
 
-    const { keys } = snapshot
-    const values = handover ? withHandover(snapshot, handover) : snapshot.values
-    const inspectedAt = gate.now()
-    const ids = rules.inspect(keys, values, inspectedAt)
-    if (typeof ids === 'string') return miss(call, ids, snapshot)
+    const offers = rules.inspect(reading, handover, gate.now())
+    if (typeof offers === 'string') return miss(offers)
 
-    const asking = ask(call, ids)
-    const asked = asking instanceof Promise ? await asking : asking
-    const explained = gate.onDecision !== undefined
-    const { verdict: released, checks } = rules.release(keys, values, inspectedAt, asked, gate.now(), explained)
-    if (checks) report.decision.checks = checks
-    if (typeof released === 'string') return miss(call, released, snapshot, nonsense(released))
+    const asking = ask(call, offers.ids)
+    const reply = asking instanceof Promise ? await asking : asking
+    const { verdict, checks } = rules.release(offers.entries, reply, gate.now(), report.isHeard)
+    if (checks) report.write({ checks })
+    if (typeof verdict === 'string') return miss(verdict, nonsense(verdict))
 
-    report.decide('hit', 'released')
-    const check = checks?.at(-1)
-    if (check) describeHit(call, check)
-    return { snapshot, answer: (values[released.position] as Bytes).subarray(released.start, released.end) }
+    report.released(verdict)
+    return { kind: 'hit', hit: verdict }
   } catch (error) {
     const { code } = error as Failure | (MayreadError & { code: 'invalid_option' })
     // A part that obeys its signal fails when the client hangs up, through no fault of its own.
-    if (call.source.signal?.aborted) return miss(call, 'aborted', snapshot)
-    return miss(call, code === 'invalid_option' ? 'revisions_failed' : code, snapshot, error)
+    if (call.client.signal?.aborted) return miss('aborted')
+    return miss(code === 'invalid_option' ? 'revisions_failed' : code, error)
   }
 }
 
-function takeSnapshot(call: Call, question: Question): Snapshot | Promise<Snapshot> {
+function readStore(call: Call, { head, body }: Question): Reading | Promise<Reading> {
   const { gate, reader } = call
-  const read = (revisions: unknown): Snapshot | Promise<Snapshot> => {
-    const { head, body, hashed } = question
-    const keys = checked(() =>
-      rules.storeKeys(reader.principal, reader.attributes, revisions, gate.share, head, body, hashed),
-    )
-    const answersTick = gate.answers.tick()
-    const mintsTick = gate.mints.tick()
-    const values = timed(call, 'store_failed', () => gate.records.read(keys))
-    return andThen(values, (values) => ({ keys, values, answersTick, mintsTick }))
-  }
-  const { revisions } = gate
-  if (typeof revisions !== 'function') return read(revisions)
-  return andThen(
-    timed(call, 'revisions_failed', (io) => revisions(reader.principal, io)),
-    read,
+  const hashed = body.length > HASH_IN_WASM_BYTES
+  return andThen(hashed ? sha256(body) : body, (body) =>
+    andThen(revisionsOf(call), (revisions) => {
+      const keys = rules.storeKeys(reader, revisions, gate.share, { head, body, hashed })
+      const [answersTick, mintsTick] = [gate.answers.tick(), gate.mints.tick()]
+      const held = timed(call, 'store_failed', () => gate.records.read(keys))
+      return andThen(held, (held) => ({ keys, held, answersTick, mintsTick }))
+    }),
   )
 }
 
-/** The leader's record, beside the generations that this request read itself. */
-function withHandover({ keys, values }: Snapshot, { key, record }: Handover): Values {
-  const entries = keys.slice(GENERATIONS.length).map((it) => (it === key ? record : undefined))
-  return [...values, ...values.slice(0, GENERATIONS.length), ...entries]
+function revisionsOf(call: Call): unknown {
+  const { revisions } = call.gate
+  if (typeof revisions !== 'function') return revisions
+  return timed(call, 'revisions_failed', (io) => revisions(call.reader.principal, io))
 }
 
-function miss(call: Call, reason: Reason, snapshot?: Snapshot, error?: unknown): Lookup {
-  call.report.decide('miss', reason, error)
-  return snapshot ? { snapshot } : {}
-}
-
-function describeHit({ report: { decision } }: Call, { entryId, shared, sources }: Check): void {
-  decision.entryId = entryId
-  decision.shared = shared
-  for (const { id, role } of sources) decision[role === 'used' ? 'sourceIds' : 'withheldIds'].push(id)
-}
+const sha256 = async (bytes: Bytes): Promise<Bytes> => new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))

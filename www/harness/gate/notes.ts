@@ -1,67 +1,52 @@
-import type { MayreadError } from '../error.ts'
-import type { Context, FilterOptions } from '../types.ts'
-import type { Receipt } from '../wasm/generated/mayread.js'
-import { checked, rules } from '../wasm/rules.ts'
-import type { Caller } from './call.ts'
-import { filterCandidates } from './filter.ts'
+import type { Reason } from '../types.ts'
+import { type Receipt, rules, type Sum, type Terms } from '../wasm/rules.ts'
 
-/** The parts of a receipt as an origin gives them, until its answer ends. The rules add them up. */
+/** What the gate is told while one answer is made. The rules add the notes up to its receipt. */
 export class Notes {
-  readonly parts: Receipt[] = []
-  /** The error for a part that was malformed. */
-  invalid: MayreadError | undefined
-  /** The error that a `filter` call rejected with. */
-  filterError: unknown
-  /** `filter` calls that failed or have not ended: the answer lacks what they would have found. */
-  unfinishedFilters = 0
+  readonly all: Receipt[] = []
+  /** Calls that have yet to add their note. */
+  openCalls = 0
+  /** What was thrown, for each refusal that came of an error. */
+  readonly errors: Partial<Record<Reason, unknown>> = {}
+  #unchecked: Receipt[] = []
+  #sum: Sum | undefined
+  readonly #onTerms: (terms: Terms) => void
 
-  readonly #onPart: (part: Receipt) => void
-
-  constructor(onPart: (part: Receipt) => void) {
-    this.#onPart = onPart
+  constructor(onTerms: (terms: Terms) => void) {
+    this.#onTerms = onTerms
   }
 
-  /** Checks a part and takes a copy of it. */
-  add(part: unknown): void {
+  add(note: Receipt, error?: unknown): void {
+    this.all.push(note)
+    this.#unchecked.push(note)
+    // A note that changes neither the ids nor the refusal leaves the sum as it is.
+    if (note.used || note.withheld || note.terms?.refusal) this.#sum = undefined
+    if (note.terms?.refusal) this.errors[note.terms.refusal] ??= error
+    if (note.terms) this.#onTerms(note.terms)
+  }
+
+  addTerms(terms: Terms, error?: unknown): void {
+    this.add({ terms }, error)
+  }
+
+  /** Adds a checked copy of a note that an origin gave, in the form of the `Mayread-Receipt` header. */
+  addGiven(given: unknown): void {
     try {
-      this.#push(checked(() => rules.readReceipt(part)))
+      this.add(rules.readReceipt(given))
     } catch (error) {
-      this.invalid ??= error as MayreadError
+      this.addTerms({ refusal: 'invalid_receipt' }, error)
     }
   }
 
-  keepPrivate(): void {
-    this.#push({ used: [], withheld: [], private: true })
+  sum(): Sum {
+    this.#sum ??= rules.sumReceipt(this.all)
+    return this.#sum
   }
 
-  context(caller: Caller): Context {
-    const filter = async <Candidate>(
-      candidates: readonly Candidate[],
-      options?: FilterOptions<Candidate>,
-    ): Promise<Candidate[]> => {
-      this.unfinishedFilters++
-      try {
-        const { readable, receipt } = await filterCandidates(caller, candidates, options)
-        if (receipt) this.#push(receipt)
-        this.unfinishedFilters--
-        return readable
-      } catch (error) {
-        this.filterError ??= error
-        throw error
-      }
-    }
-    return {
-      principal: caller.reader.principal,
-      env: caller.env,
-      filter,
-      used: (sources) => this.add({ used: sources }),
-      keepPrivate: () => this.keepPrivate(),
-      noStore: () => this.#push({ used: [], withheld: [], store: false }),
-    }
-  }
-
-  #push(part: Receipt): void {
-    this.parts.push(part)
-    this.#onPart(part)
+  /** The notes that were added since the last call. */
+  takeUnchecked(): Receipt[] {
+    const notes = this.#unchecked
+    this.#unchecked = []
+    return notes
   }
 }

@@ -1,7 +1,8 @@
 import { MayreadError } from '../error.ts'
+import { toJson } from '../json.ts'
 import type { Principal } from '../types.ts'
-import { checked, rules } from '../wasm/rules.ts'
-import { toJson } from './json.ts'
+import { rules } from '../wasm/rules.ts'
+import type { Block } from './block.ts'
 
 export interface Reader {
   principal: Principal
@@ -12,7 +13,7 @@ export interface Reader {
 /** Takes a copy, so that an object which the caller reuses cannot change identity halfway. */
 export function readerOf(given: Principal): Reader {
   const principal = shallowCopy(given)
-  checked(() => rules.checkPrincipal(principal))
+  rules.checkPrincipal(principal)
   if (principal.groups) principal.groups = [...principal.groups]
   let attributes = ''
   if (principal.attributes) {
@@ -20,6 +21,15 @@ export function readerOf(given: Principal): Reader {
     principal.attributes = JSON.parse(attributes)
   }
   return { principal: Object.freeze(principal), attributes }
+}
+
+/** `readerOf` for a request, which a malformed principal blocks. */
+export function admitReader(given: Principal): Reader | Block {
+  try {
+    return readerOf(given)
+  } catch (error) {
+    return { reason: 'invalid_principal', error }
+  }
 }
 
 function shallowCopy(given: Principal): Principal {

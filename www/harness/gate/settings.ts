@@ -14,7 +14,7 @@ import { memoryRecords } from '../store/memory.ts'
 import type { Records } from '../store/records.ts'
 import { sealedRecords } from '../store/sealed.ts'
 import type { Authorizer, Catalog, GateOptions, Store } from '../types.ts'
-import { checked, rules } from '../wasm/rules.ts'
+import { rules } from '../wasm/rules.ts'
 
 const MIB = 2 ** 20
 const MAX_TTL_SECONDS = 365 * 86_400
@@ -59,7 +59,7 @@ export function readSettings(options: GateOptions): Settings {
     answerBytes: integer(0, 1024 * MIB),
     memoryBytes: integer(1, Number.MAX_SAFE_INTEGER),
   })
-  if (typeof revisions !== 'function') checked(() => rules.checkRevisions(revisions))
+  if (typeof revisions !== 'function') rules.checkRevisions(revisions)
   if (options.store && options.secret === undefined) throw optionError('createGate', 'secret is needed with a store')
 
   return {

@@ -13,7 +13,7 @@ const PARTS = {
 /** The failure of a part that the gate calls. Its code is also the decision's reason. */
 export type Failure = MayreadError & { code: keyof typeof PARTS }
 
-type Limits = Pick<Caller, 'env' | 'source'> & { gate: { timeoutMs: number } }
+type Limits = Pick<Caller, 'env' | 'client'> & { gate: { timeoutMs: number } }
 
 /**
  * Calls a part within `timeoutMs`. It never throws, and rejects with nothing but a `Failure`.

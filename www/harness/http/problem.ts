@@ -1,3 +1,5 @@
+import type { Reason } from '../types.ts'
+
 const TITLES = {
   401: 'Unauthorized',
   403: 'Forbidden',
@@ -5,8 +7,17 @@ const TITLES = {
   503: 'Service Unavailable',
 } as const
 
+/** Any other reason is a failure on the gate's side, and gets 503. */
+const STATUSES: Partial<Record<Reason, keyof typeof TITLES>> = { source_unreadable: 403, invalid_receipt: 502 }
+
 /** Keeps every cache further out from answering in the gate's place. */
 export const NEVER_CACHE = 'private, no-store'
+
+/** What a blocked request gets. */
+export function refusal(reason: Reason, cacheStatus = 'mayread'): Response {
+  if (reason === 'unidentified' || reason === 'invalid_principal') return unauthorized()
+  return problem(STATUSES[reason] ?? 503, { 'cache-status': cacheStatus })
+}
 
 /** RFC 6750, section 3. An `identify` with another scheme sends a response of its own. */
 export function unauthorized(parameters = ''): Response {

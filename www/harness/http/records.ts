@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser'
 import { decode } from '../bytes.ts'
-import type { Framing } from '../wasm/generated/mayread.js'
+import type { Framing } from '../wasm/rules.ts'
 
 interface BodyRecord {
   event?: string | undefined

@@ -1,79 +1,61 @@
 import { type Bytes, encode } from '../bytes.ts'
 import type { Call } from '../gate/call.ts'
-import { type Question, questionOf } from '../gate/question.ts'
+import type { Bypass, Question } from '../gate/lookup.ts'
 import type { HandlerOptions, Reason } from '../types.ts'
-import { rules } from '../wasm/rules.ts'
+import { type Route, rules } from '../wasm/rules.ts'
 import { parseJson } from './records.ts'
 import { Tap } from './tap.ts'
 
-export interface Route {
-  /** The request headers in the key, in lower case. */
-  keyed: string[]
+export interface RouteSettings extends Route {
   key: HandlerOptions['key']
 }
 
 /** A request whose body may have been read. */
-interface Incoming {
-  /** What to look up, or why the cache is bypassed. */
-  question: Question | Reason
+export interface Incoming {
+  question: Question | Bypass
   /** The body to give to the origin, if the request's own is used up. */
-  body?: Bytes | Tap
+  body?: Bytes | Tap | undefined
 }
 
 const NO_BODY: Bytes = new Uint8Array()
 
-/** A client must not be able to speak in the gate's name. WSGI and CGI read `_` in a name as `-`. */
-export function withoutGateHeaders(request: Request): Request {
-  let headers: Headers | undefined
-  for (const name of request.headers.keys()) {
-    if (!name.startsWith('mayread-') && !name.startsWith('mayread_')) continue
-    headers ??= new Headers(request.headers)
-    headers.delete(name)
-  }
-  return headers ? new Request(request, { headers, signal: request.signal }) : request
-}
-
-export async function readRequest(call: Call, request: Request, { keyed, key }: Route): Promise<Incoming> {
-  const { method, headers } = request
+export async function readRequest(call: Call, request: Request, route: RouteSettings): Promise<Incoming> {
+  const { method, url, headers } = request
   const declared = headers.get('content-length')
   // workerd gives even a GET a body, if it declares one. Asking a POST for its stream would slow its reading.
   const hasBody = method === 'POST' || (declared !== '0' && Boolean(request.body))
-  const skip = rules.skipsLookup(method, hasBody, headers.get('cache-control') ?? '', headers.get('accept') ?? '')
-  if (skip !== undefined && skip !== 'client_no_cache') return { question: skip }
+  const cacheable = rules.judgeRequest({ method, url, hasBody, headers }, route)
+  if (typeof cacheable === 'string') return bypass(cacheable)
 
-  const limit = call.gate.requestBytes
-  let body = NO_BODY
-  if (Number(declared) > limit) return { question: 'request_too_large' }
-  if (method === 'POST' && (declared !== null || request.body === undefined)) {
-    // The server holds a body to its declared length, and this is far faster than reading a stream.
-    // In Firefox a request has no `body`, and this is the one way to read it.
-    try {
-      body = new Uint8Array(await request.arrayBuffer())
-    } catch (error) {
-      const broken = new ReadableStream({ start: (controller) => controller.error(error) })
-      return { question: 'aborted', body: new Tap(broken, limit) }
-    }
-    if (body.length > limit) return { question: 'request_too_large', body }
-  } else if (hasBody && request.body) {
+  const body = hasBody ? await readBody(request, declared, call.gate.requestBytes) : NO_BODY
+  if ('question' in body) return body
+  const keyed = route.key ? await customKey(route.key, request, body) : body
+  if (typeof keyed === 'string') return bypass(keyed, body)
+  const namesHistory = () => !route.key && rules.namesHistory([...new URL(url).searchParams.keys()], parseJson(body))
+  return { question: { kind: 'question', ...cacheable, body: keyed, namesHistory }, body }
+}
+
+const bypass = (reason: Reason, body?: Bytes | Tap): Incoming => ({ question: { kind: 'bypass', reason }, body })
+
+/** The whole body, or a bypass if it breaks off or exceeds the limit. */
+async function readBody(request: Request, declared: string | null, limit: number): Promise<Bytes | Incoming> {
+  if (Number(declared) > limit) return bypass('request_too_large')
+  // The server holds a body to its declared length, and `arrayBuffer` is far faster than reading a stream.
+  // In Firefox a request has no `body`, and that is the one way to read it.
+  if (declared === null && request.body) {
     const tap = new Tap(request.body, limit)
     const ending = await tap.ended
-    if (ending !== 'whole') return { question: ending === 'too_large' ? 'request_too_large' : 'aborted', body: tap }
-    body = tap.bytes
+    return ending === 'whole' ? tap.bytes : bypass(ending === 'too_large' ? 'request_too_large' : 'aborted', tap)
   }
-
-  const parts = [key ? 'key' : 'body', method, request.url, keyed, keyed.map((name) => headers.get(name))]
-  const keyedBody = key ? await customKey(key, request, body) : body
-  if (typeof keyedBody === 'string') return { question: keyedBody, body }
-  const question = questionOf(parts, keyedBody, skip === 'client_no_cache')
-  return { question: question instanceof Promise ? await question : question, body }
+  try {
+    const body = new Uint8Array(await request.arrayBuffer())
+    return body.length > limit ? bypass('request_too_large', body) : body
+  } catch (error) {
+    return bypass('aborted', new Tap(new ReadableStream({ start: (controller) => controller.error(error) }), limit))
+  }
 }
 
-/** Such a request is never stored, so a hit cannot be one, and is spared the parsing. */
-export function namesHistory(request: Request, body: Bytes): boolean {
-  return rules.namesHistory([...new URL(request.url).searchParams.keys()], parseJson(body))
-}
-
-export function forOrigin(request: Request, { body }: Incoming): Request {
+export function forOrigin(request: Request, body: Incoming['body']): Request {
   if (body === undefined || request.method === 'GET') return request
   if (body instanceof Tap) return streamedOn(request, body)
   const headers = new Headers(request.headers)
@@ -92,7 +74,11 @@ function streamedOn(request: Request, body: Tap): Request {
 }
 
 /** A key that cannot be made is a bypass, so that the origin answers a malformed body in its own way. */
-async function customKey(key: NonNullable<Route['key']>, request: Request, body: Bytes): Promise<Bytes | Reason> {
+async function customKey(
+  key: NonNullable<HandlerOptions['key']>,
+  request: Request,
+  body: Bytes,
+): Promise<Bytes | Reason> {
   try {
     const text = await key(request, body)
     if (text === null) return 'key_bypass'

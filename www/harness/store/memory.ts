@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import type { Bytes } from '../bytes.ts'
 import { MayreadError } from '../error.ts'
-import type { Records } from './records.ts'
+import { entriesOf, type Named, type Records } from './records.ts'
 
 /** About what a key, an array's header and the cache's links take, so that small records count too. */
 const OVERHEAD_BYTES = 384
@@ -15,5 +15,10 @@ export function memoryRecords(maxBytes: number): Records {
   const write = (key: string, value: Bytes): void => {
     if (!cache.set(key, value).has(key)) throw new MayreadError('store_failed', 'the record exceeds limits.memoryBytes')
   }
-  return { read: (keys) => keys.map((key) => cache.get(key)), write, writeAll: write }
+  function read<Name extends string>(keys: Named<Name, string>): [Named<Name, Bytes>] {
+    const held: Named<Name, Bytes> = {}
+    for (const [name, key] of entriesOf(keys)) held[name] = cache.get(key)
+    return [held]
+  }
+  return { read, write, writeAll: write }
 }

@@ -1,14 +1,18 @@
 import type { Bytes } from '../bytes.ts'
 import type { Awaitable } from '../types.ts'
 
-export type Values = (Bytes | undefined)[]
+/** Record keys, or what a store holds under them, by names of the caller's choice. */
+export type Named<Name extends string, Value> = { [N in Name]?: Value | undefined }
 
 /** A store as the gate sees it: plain records under the keys that the rules make. */
 export interface Records {
-  /** A value for each key, and then the same again for each older secret. */
-  read(keys: string[]): Awaitable<Values>
+  /** What each secret holds under the keys, newest first. */
+  read<Name extends string>(keys: Named<Name, string>): Awaitable<[Named<Name, Bytes>, ...Named<Name, Bytes>[]]>
   /** Under the newest secret. */
   write(key: string, value: Bytes, ttlSeconds: number): Awaitable<void>
   /** Under every secret. */
   writeAll(key: string, value: Bytes, ttlSeconds: number): Awaitable<void>
 }
+
+export const entriesOf = <Name extends string>(keys: Named<Name, string>): [Name, string][] =>
+  Object.entries(keys).filter((entry): entry is [Name, string] => entry[1] !== undefined)

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 import type { Bytes } from '../bytes.ts'
 import { MayreadError } from '../error.ts'
 import type { Store } from '../types.ts'
-import type { Records } from './records.ts'
+import { entriesOf, type Named, type Records } from './records.ts'
 import { type Place, placeOf, rootKey } from './seal.ts'
 
 /** No rule takes this for a record, and the operator learns that something was there. */
@@ -36,20 +36,26 @@ export function sealedRecords(store: Store, secrets: readonly string[]): Records
     }
 
   return {
-    async read(keys) {
-      const byKey = await Promise.all(keys.map(placesOf))
-      const wanted = secrets.flatMap((_, n) => byKey.map((places) => places[n] as Place))
-      const values = await store.get(wanted.map((place) => place.name))
+    async read<Name extends string>(keys: Named<Name, string>) {
+      const named = await Promise.all(
+        entriesOf(keys).map(async ([name, key]) => ({ name, places: await placesOf(key) })),
+      )
+      const bySecret = secrets.map((): Named<Name, Bytes> => ({}))
+      const wanted = bySecret.flatMap((held, age) =>
+        named.map(({ name, places }) => ({ held, name, place: places[age] as Place })),
+      )
+      const values = await store.get(wanted.map(({ place }) => place.name))
       // Taken as damage, a value of another type would make each request replace its tenant's generation.
       if (!Array.isArray(values) || values.length !== wanted.length || !values.every(isValue)) {
         throw new MayreadError('store_failed', 'get must give an array with a Uint8Array or undefined for each key')
       }
-      return Promise.all(
-        wanted.map(async (place, position) => {
+      await Promise.all(
+        wanted.map(async ({ held, name, place }, position) => {
           const value = values[position] as Bytes | null | undefined
-          return value ? ((await place.unseal(value)) ?? DAMAGED) : undefined
+          if (value) held[name] = (await place.unseal(value)) ?? DAMAGED
         }),
       )
+      return bySecret as [Named<Name, Bytes>]
     },
     write: writer(1),
     writeAll: writer(secrets.length),

@@ -1,6 +1,4 @@
-import { MayreadError } from '../error.ts'
-import type { Rule } from '../options.ts'
-import type { Awaitable, Io, Principal } from '../types.ts'
+import { type Awaitable, type Io, MayreadError, type Principal, type Rule } from '../../harness/internal.ts'
 import type { Entity } from './options.ts'
 
 /** What differs from one policy engine to the next. */

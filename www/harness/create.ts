@@ -1,12 +1,13 @@
-import { createHandler } from '../http/handler.ts'
-import type { FilterOptions, Gate, GateOptions, Principal } from '../types.ts'
-import type { Shared } from './call.ts'
-import { filterCandidates } from './filter.ts'
-import { Flights } from './flights.ts'
-import { purge } from './generations.ts'
-import { readerOf } from './reader.ts'
-import { readSettings } from './settings.ts'
-import { wrap } from './wrap.ts'
+import type { GateState } from './gate/call.ts'
+import { filterCandidates } from './gate/filter.ts'
+import { Flights } from './gate/flights.ts'
+import { purge } from './gate/generations.ts'
+import { readerOf } from './gate/reader.ts'
+import { readSettings } from './gate/settings.ts'
+import { wrap } from './gate/wrap.ts'
+import { createHandler, createMount } from './http/handler.ts'
+import { MOUNT } from './http/mount.ts'
+import type { FilterOptions, Gate, GateOptions, Principal } from './types.ts'
 
 /** How long, in units of `timeoutMs`, a request waits for an identical one that is silent, and in all. */
 const WAIT_IN_SILENCE = 10
@@ -17,13 +18,13 @@ export function createGate<Env = unknown>(options: GateOptions<Env>): Gate<Env> 
   // The gate passes `env` along and never reads it, so inside it has no type.
   const settings = readSettings(options as GateOptions)
   const { timeoutMs } = settings
-  const gate: Shared = {
+  const gate: GateState = {
     ...settings,
     answers: new Flights(WAIT_IN_SILENCE * timeoutMs, WAIT_IN_ALL * timeoutMs),
     mints: new Flights(timeoutMs, timeoutMs),
   }
   const filter = async (principal: Principal, candidates: readonly unknown[], options?: FilterOptions<unknown>) => {
-    const caller = { gate, reader: readerOf(principal), env: undefined, source: {} }
+    const caller = { gate, reader: readerOf(principal), env: undefined, client: {} }
     return (await filterCandidates(caller, candidates, options)).readable
   }
   return {
@@ -31,5 +32,6 @@ export function createGate<Env = unknown>(options: GateOptions<Env>): Gate<Env> 
     wrap: wrap.bind(undefined, gate),
     filter,
     purge: purge.bind(undefined, gate),
+    [MOUNT]: createMount.bind(undefined, gate),
   } as Gate<Env>
 }

@@ -1,8 +1,7 @@
+import { type Authorizer, checkOptions, object, text } from '../harness/internal.ts'
 import { createAuthorizer } from './engine/authorizer.ts'
 import { at, cannotTell, type Engine } from './engine/engine.ts'
 import { ENGINE_RULES, type EngineOptions, type Entity } from './engine/options.ts'
-import { checkOptions, object, text } from './options.ts'
-import type { Authorizer } from './types.ts'
 
 const NAME = 'authzen'
 

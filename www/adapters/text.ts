@@ -1,4 +1,4 @@
-import type { Bytes } from '../bytes.ts'
+import type { Bytes } from '../harness/internal.ts'
 
 /** Upstash's client parses a value as JSON if it can, and plain base64 can be `1234` or `null`. */
 const PREFIX = 'b64:'

@@ -1,4 +1,4 @@
-import { type ErrorCode, MayreadError } from '../error.ts'
+import { type ErrorCode, MayreadError } from './error.ts'
 
 /**
  * `JSON.stringify` that refuses what it would lose: it turns every `Set` into `{}`, so two

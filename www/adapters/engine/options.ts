@@ -1,5 +1,14 @@
-import { baseUrl, callback, integer, object, type Rule, required } from '../options.ts'
-import type { Awaitable, Io, Principal } from '../types.ts'
+import {
+  type Awaitable,
+  baseUrl,
+  callback,
+  type Io,
+  integer,
+  object,
+  type Principal,
+  type Rule,
+  required,
+} from '../../harness/internal.ts'
 
 /** A subject or a resource, by the engine's name for it. */
 export interface Entity {

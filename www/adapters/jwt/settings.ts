@@ -1,5 +1,5 @@
 import type { JSONWebKeySet } from 'jose'
-import { checkOptions, httpUrl, object, optionError, type Rule, required, text, toUrl } from '../options.ts'
+import { checkOptions, httpUrl, object, optionError, type Rule, required, text, toUrl } from '../../harness/internal.ts'
 
 export interface BearerOptions {
   /** Where the issuer publishes its keys: https, or http on loopback. Give this or `jwks`. */

@@ -1,6 +1,5 @@
-import { callback, checkOptions, object, type Rule, required } from './options.ts'
-import { fromText, toText } from './store/text.ts'
-import type { Store } from './types.ts'
+import { callback, checkOptions, object, type Rule, required, type Store } from '../harness/internal.ts'
+import { fromText, toText } from './text.ts'
 
 /** The least that KV accepts. An entry carries its own expiry, so a shorter TTL is still exact. */
 const MIN_TTL_SECONDS = 60

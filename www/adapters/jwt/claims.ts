@@ -1,5 +1,5 @@
 import type { JWTPayload } from 'jose'
-import type { Principal } from '../types.ts'
+import type { Principal } from '../../harness/internal.ts'
 import type { Settings } from './settings.ts'
 
 /** Frozen, as every request with the same token gets the same object. */

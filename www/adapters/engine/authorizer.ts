@@ -1,6 +1,4 @@
-import { MayreadError } from '../error.ts'
-import { object, toUrl } from '../options.ts'
-import type { Authorizer, Io, Principal } from '../types.ts'
+import { type Authorizer, type Io, MayreadError, object, type Principal, toUrl } from '../../harness/internal.ts'
 import { inParallel, toBatches } from './batches.ts'
 import { cannotTell, type Engine, given } from './engine.ts'
 import { createNames } from './names.ts'
@@ -47,8 +45,11 @@ export function createAuthorizer<Env, Named extends Entity>(
     const protocol = await engine.prepare({ principal, io, subject, context: values })
     const allowed = new Set<string>()
     await inParallel(toBatches(named, batchSize), concurrency, io.signal, async (batch, signal) => {
-      const asked = batch.map((item) => item.resource)
-      const verdicts = protocol.verdicts(await post(engine.name, url, headers, protocol.request(asked), signal), asked)
+      const batched = batch.map((item) => item.resource)
+      const verdicts = protocol.verdicts(
+        await post(engine.name, url, headers, protocol.request(batched), signal),
+        batched,
+      )
       for (const id of batch.flatMap((item, n) => (verdicts[n] ? item.ids : []))) allowed.add(id)
     })
     return ids.filter((id) => allowed.has(id))

@@ -1,4 +1,4 @@
-import { toJson } from '../gate/json.ts'
+import { toJson } from '../../harness/internal.ts'
 import { cannotTell } from './engine.ts'
 
 /** Gives the JSON of a 200, and rejects for anything else. */

@@ -1,9 +1,17 @@
 import type { Context as HonoContext, MiddlewareHandler, Next } from 'hono'
-import { RECEIPT } from './http/forward.ts'
-import { NEVER_CACHE } from './http/problem.ts'
-import { withoutGateHeaders } from './http/request.ts'
-import type { Awaitable, Gate, HandlerContext, HandlerOptions, Principal } from './types.ts'
-import { rules } from './wasm/rules.ts'
+import {
+  type Awaitable,
+  type Exchange,
+  type Gate,
+  type HandlerContext,
+  type HandlerOptions,
+  type Mount,
+  mount,
+  NEVER_CACHE,
+  type Principal,
+  RECEIPT,
+  withoutGateHeaders,
+} from '../harness/internal.ts'
 
 export interface MayreadOptions<Env> extends Omit<HandlerOptions<Env>, 'identify'> {
   /** As for `gate.handler`, with Hono's context too, to read what earlier middleware found. */
@@ -15,8 +23,7 @@ export function mayread<Env = unknown>(
   gate: Gate<Env>,
   options: MayreadOptions<NoInfer<Env>>,
 ): MiddlewareHandler<{ Variables: { mayread: HandlerContext<Env> } }> {
-  // So that a wrong option throws now, not at the first request.
-  gate.handler(() => new Response(), options as HandlerOptions<Env>)
+  const mounted = mount(gate, options)
   const identify = async (c: HonoContext) => options.identify(c.req.raw, { env: c.env, c })
 
   return async (c, next) => {
@@ -27,23 +34,29 @@ export function mayread<Env = unknown>(
     const request = await unread(c)
 
     const outer = takeHeaders(c)
-    const origin = (request: Request, context: HandlerContext<Env>) => route(c, next, request, context, outer)
+    const origin: Exchange['origin'] = (request, context) => route(c, next, request, context, outer)
     try {
-      const handle = gate.handler(origin, { ...options, identify: () => identity })
-      replace(c, withHeaders(await handle(request, c.env, executionContext(c)), outer))
+      const response = await mounted.serve({
+        request,
+        env: c.env,
+        ctx: executionContext(c),
+        identify: () => identity,
+        origin,
+      })
+      replace(c, withHeaders(response, outer, mounted))
     } catch (error) {
       // For the app's error handler, whose response starts from these headers.
-      replace(c, withHeaders(new Response(null, { status: 500 }), outer))
+      replace(c, withHeaders(new Response(null, { status: 500 }), outer, mounted))
       throw error
     }
   }
 }
 
-async function route<Env>(
+async function route(
   c: HonoContext,
   next: Next,
   request: Request,
-  context: HandlerContext<Env>,
+  context: HandlerContext,
   outer: Headers,
 ): Promise<Response> {
   let filterFailed = false
@@ -97,10 +110,10 @@ function replace(c: HonoContext, response: Response): void {
   c.res = response
 }
 
-function withHeaders(response: Response, outer: Headers): Response {
+function withHeaders(response: Response, outer: Headers, { isOuterCacheHeader }: Mount): Response {
   const own = response.headers
   const belongs = ([name]: [string, string]): boolean => {
-    if (name === RECEIPT || (rules.isOuterCacheHeader(name) && own.get('cache-control') === NEVER_CACHE)) return false
+    if (name === RECEIPT || (isOuterCacheHeader(name) && own.get('cache-control') === NEVER_CACHE)) return false
     return name === 'vary' || name === 'set-cookie' || !own.has(name)
   }
   // A response that `identify` made through `c` has them already.

@@ -1,7 +1,5 @@
-import { MayreadError } from './error.ts'
-import { callback, checkOptions, object, type Rule, required } from './options.ts'
-import { fromText, toText } from './store/text.ts'
-import type { Store } from './types.ts'
+import { callback, checkOptions, MayreadError, object, type Rule, required, type Store } from '../harness/internal.ts'
+import { fromText, toText } from './text.ts'
 
 type SetEx = (key: string, seconds: number, value: string) => PromiseLike<unknown>
 

@@ -1,5 +1,4 @@
-import { object, type Rule } from '../options.ts'
-import type { Io, Principal } from '../types.ts'
+import { type Io, object, type Principal, type Rule } from '../../harness/internal.ts'
 import { cannotTell, type Engine, given } from './engine.ts'
 import type { EngineOptions, Entity } from './options.ts'
 

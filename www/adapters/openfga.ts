@@ -1,9 +1,18 @@
-import { encode } from './bytes.ts'
+import {
+  type Authorizer,
+  type Awaitable,
+  callback,
+  checkOptions,
+  encode,
+  type Io,
+  type Principal,
+  type Rule,
+  required,
+  text,
+} from '../harness/internal.ts'
 import { createAuthorizer } from './engine/authorizer.ts'
 import { at, cannotTell, type Engine, given } from './engine/engine.ts'
 import { ENGINE_RULES, type EngineOptions, type Entity, matching } from './engine/options.ts'
-import { callback, checkOptions, type Rule, required, text } from './options.ts'
-import type { Authorizer, Awaitable, Io, Principal } from './types.ts'
 
 const NAME = 'openfga'
 const MAX_OBJECT_CODE_POINTS = 256

@@ -1,9 +1,8 @@
 import { LRUCache } from 'lru-cache'
-import { problem, unauthorized } from './http/problem.ts'
+import { type Identify, type Principal, problem, unauthorized } from '../harness/internal.ts'
 import { principalOf } from './jwt/claims.ts'
 import { type BearerOptions, readSettings } from './jwt/settings.ts'
 import { createVerifier } from './jwt/verify.ts'
-import type { Identify, Principal } from './types.ts'
 
 export type { BearerOptions }
 

@@ -1,8 +1,7 @@
+import { type Authorizer, checkOptions, required } from '../harness/internal.ts'
 import { createAuthorizer } from './engine/authorizer.ts'
 import { at, cannotTell, type Engine } from './engine/engine.ts'
 import { ENGINE_RULES, type EngineOptions, type Entity, matching, token } from './engine/options.ts'
-import { checkOptions, required } from './options.ts'
-import type { Authorizer } from './types.ts'
 
 const NAME = 'spicedb'
 const OBJECT_ID = /^[\w/|=+-]{1,1024}$/

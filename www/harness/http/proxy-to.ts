@@ -29,7 +29,7 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
   const base = toUrl(url)
 
   return async (request, context) => {
-    // Setting the parts, unlike resolving a path such as `//host`, cannot change the host.
+    // Setting the path and the query, unlike resolving a path such as `//host`, cannot change the host.
     const { pathname, search } = new URL(request.url)
     const target = new URL(base)
     target.pathname = base.pathname.replace(/\/$/, '') + pathname

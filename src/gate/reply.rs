@@ -1,0 +1,91 @@
+//! What the authorizer and the catalog said of a list of ids.
+
+use super::MAX_ID;
+use crate::access::{Grants, Standing, in_tenant};
+use crate::input::text;
+use crate::reason::Reason;
+use crate::value::Value;
+use std::collections::BTreeMap;
+
+/// 2^53 - 1. Past it, two versions could be the same number.
+const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+
+/// As they gave it, unread.
+pub struct Reply<V> {
+    pub tenant_id: V,
+    /// The array of ids that was put to them.
+    pub ids: V,
+    pub allowed: V,
+    /// Having no catalog is not the same as having one that gives nothing.
+    pub has_catalog: bool,
+    pub catalog: V,
+}
+
+/// The standing of each id that a [`Reply`] is about, and of no other.
+#[derive(Debug)]
+pub struct Standings(BTreeMap<String, Standing>);
+
+impl<V: Value> Reply<V> {
+    /// Readable means allowed, and listed under the reader's tenant. Nonsense about any id fails all.
+    pub fn standings(&self) -> Result<Standings, Reason> {
+        let grants = Grants::parse(&self.allowed).ok_or(Reason::AuthorizerFailed)?;
+        self.judge(&|id| grants.allows(id))
+    }
+
+    /// The catalog's half of [`Self::standings`].
+    pub fn listings(&self) -> Result<Standings, Reason> {
+        self.judge(&|_| Some(true))
+    }
+
+    fn judge(&self, allows: &dyn Fn(&V) -> Option<bool>) -> Result<Standings, Reason> {
+        if self.has_catalog && !self.catalog.is_map() {
+            return Err(Reason::CatalogFailed);
+        }
+        let mut standings = BTreeMap::new();
+        for id in self.ids.each() {
+            let listing = self.listing(&id).ok_or(Reason::CatalogFailed)?;
+            let (id, allowed) = id.string().zip(allows(&id)).ok_or(Reason::AuthorizerFailed)?;
+            standings.insert(id, if allowed { listing } else { Standing::Unreadable });
+        }
+        Ok(Standings(standings))
+    }
+
+    fn listing(&self, id: &V) -> Option<Standing> {
+        if !self.has_catalog {
+            return Some(Standing::Readable(None));
+        }
+        let row = self.catalog.get(id);
+        if in_tenant(&row, &self.tenant_id) {
+            return version(&row.field("version")).map(Standing::Readable);
+        }
+        (row.is_nothing() || row.is_object()).then_some(Standing::Unreadable)
+    }
+}
+
+impl Standings {
+    /// An id that the reply is not about is neither readable nor unreadable.
+    pub fn of(&self, id: &str) -> Result<&Standing, Reason> {
+        self.0.get(id).ok_or(Reason::AuthorizerFailed)
+    }
+
+    /// The catalog's version of an id, which must be readable.
+    pub fn version_of(&self, id: &str) -> Result<Option<&str>, Reason> {
+        match self.of(id)? {
+            Standing::Readable(version) => Ok(version.as_deref()),
+            Standing::Unreadable => Err(Reason::SourceUnreadable),
+        }
+    }
+}
+
+/// Text, or a whole number as databases keep it, or nothing. `None` for any other value.
+pub fn version<V: Value>(value: &V) -> Option<Option<String>> {
+    if value.is_nothing() {
+        return Some(None);
+    }
+    match value.number() {
+        Some(number) if number.fract() == 0.0 && number.abs() <= MAX_SAFE_INTEGER => {
+            Some(Some((number as i64).to_string()))
+        }
+        _ => text(value, MAX_ID).map(Some),
+    }
+}

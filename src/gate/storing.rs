@@ -1,0 +1,77 @@
+//! What forbids storing an answer, and who could be offered it, as far as is known while it is made.
+
+use super::MAX_IDS;
+use super::keys::Share;
+use super::receipt::{Receipt, Terms, graver};
+use crate::reason::Reason;
+
+/// A receipt's distinct ids, and why it cannot guard an entry, if it cannot.
+#[derive(Debug, PartialEq)]
+pub struct Sum {
+    pub used: Vec<String>,
+    pub withheld: Vec<String>,
+    pub refusal: Option<Reason>,
+}
+
+/// How far an answer has come.
+#[derive(Default)]
+pub struct Progress {
+    /// Why it was given up earlier.
+    pub passing: Option<Reason>,
+    /// Whether the client has hung up. An origin may answer that by closing half an answer cleanly.
+    pub aborted: bool,
+    /// Whether a call that could add sources has yet to end.
+    pub open_calls: bool,
+    pub ended: bool,
+    /// What is wrong with the answer itself.
+    pub answer: Option<Reason>,
+    /// As in its [`Sum`].
+    pub receipt: Option<Reason>,
+}
+
+/// The most people who can be offered an answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Audience {
+    Nobody,
+    Asker,
+    Others,
+}
+
+pub fn sum(receipt: &Receipt) -> Sum {
+    let (used, withheld) = receipt.distinct();
+    let refusal = if receipt.terms.refusal.is_some() {
+        receipt.terms.refusal
+    } else if used.list().is_empty() {
+        Some(Reason::NoSources)
+    } else if used.list().len() + withheld.list().len() > MAX_IDS {
+        Some(Reason::ReceiptTooLarge)
+    } else if withheld.list().iter().any(|id| used.contains(id)) {
+        // Access changed between two `filter` calls, and no reader could meet both halves.
+        Some(Reason::ReceiptConflict)
+    } else {
+        None
+    };
+    Sum { used: used.to_vec(), withheld: withheld.to_vec(), refusal }
+}
+
+/// Why the answer will not be stored, if that is certain already.
+pub fn forbids_storing(progress: &Progress) -> Option<Reason> {
+    let Progress { passing, aborted, open_calls, ended, answer, receipt } = *progress;
+    // The answer lacks what such a call would have found.
+    let unfinished = (ended && open_calls).then_some(Reason::FilterFailed);
+    // Having no sources yet is not final: a stream can call `filter` after its response is returned.
+    let receipt = receipt.filter(|reason| ended || *reason != Reason::NoSources);
+    passing.or(aborted.then_some(Reason::Aborted)).or(graver(unfinished.or(answer), receipt))
+}
+
+pub fn audience(terms: &Terms, share: Share) -> Audience {
+    // Across a tenant nothing but the receipt tells one view from another, so there it must be complete.
+    let incomplete = terms.withheld_unknown && share == Share::Tenant;
+    if terms.refusal.is_some() {
+        Audience::Nobody
+    } else if terms.private || incomplete || share == Share::Principal {
+        Audience::Asker
+    } else {
+        Audience::Others
+    }
+}

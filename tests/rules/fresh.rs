@@ -1,0 +1,39 @@
+use crate::store::standings;
+use mayread::gate::fresh::{Occasion, check, due};
+use mayread::gate::receipt::{Receipt, Terms};
+use mayread::reason::Reason::{self, *};
+
+const USUAL: Occasion = Occasion { check_fresh: true, comparing: false };
+
+fn using(ids: &[&str]) -> Receipt {
+    Receipt::parse(&plain!({"used": ids, "withheld": ["w"]})).unwrap()
+}
+
+fn refusing(reason: Reason) -> Receipt {
+    Receipt { terms: Terms { refusal: Some(reason), ..Terms::default() }, ..Receipt::default() }
+}
+
+#[test]
+fn each_used_id_is_due_once_whether_or_not_the_answer_may_be_stored() {
+    assert_eq!(due(&[using(&["a", "b"]), refusing(NoStore), using(&["b"])], &USUAL).unwrap(), ["a", "b"]);
+}
+
+#[test]
+fn a_malformed_receipt_blocks() {
+    assert_eq!(due(&[using(&["a"]), refusing(InvalidReceipt)], &USUAL), Err(InvalidReceipt));
+}
+
+#[test]
+fn nothing_is_due_without_the_option_or_in_place_of_a_hit() {
+    for occasion in [Occasion { check_fresh: false, ..USUAL }, Occasion { comparing: true, ..USUAL }] {
+        assert_eq!(due(&[using(&["a"]), refusing(InvalidReceipt)], &occasion), Ok(vec![]));
+    }
+}
+
+#[test]
+fn a_fresh_answer_needs_every_source() {
+    let verdict = |ids: &[&str], readable| check(&["a".into(), "b".into()], &standings(ids, readable));
+    assert_eq!(verdict(&["a", "b"], &["a", "b"]), Ok(()));
+    assert_eq!(verdict(&["a", "b"], &["a"]), Err(SourceUnreadable));
+    assert_eq!(verdict(&["a", "z"], &["a", "z"]), Err(AuthorizerFailed));
+}

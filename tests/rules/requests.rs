@@ -1,0 +1,47 @@
+use crate::plain::Plain;
+use mayread::http::request::{Cacheable, Request, Route, judge_request};
+use mayread::reason::Reason::{self, *};
+use serde_json::{Value as Json, json};
+
+fn request(method: &str, headers: Json) -> Request<Plain> {
+    let url = "https://a.test/?q=1".into();
+    Request { method: method.into(), url, has_body: method == "POST", headers: plain!({"$map": headers}) }
+}
+
+fn judge(request: &Request<Plain>) -> Result<Cacheable, Reason> {
+    judge_request(request, &Route::new(&[], false))
+}
+
+#[test]
+fn a_request_can_bypass_the_cache_or_ask_for_a_new_answer() {
+    let stream = "text/html, Text/Event-Stream; q=1";
+    for (method, cache_control, accept, regenerates) in [
+        ("GET", "", "", Ok(false)),
+        ("POST", "max-age=0", "", Ok(false)),
+        ("PUT", "", "", Err(Method)),
+        ("GET", "no-cache, no-store", stream, Err(ClientNoStore)),
+        ("GET", "no-cache", "*/*", Ok(true)),
+        ("POST", "no-cache", stream, Ok(true)),
+        ("GET", "no-cache", stream, Ok(false)),
+    ] {
+        let request = request(method, json!({"cache-control": cache_control, "accept": accept}));
+        assert_eq!(judge(&request).map(|it| it.regenerate), regenerates);
+    }
+    assert_eq!(judge(&Request { has_body: true, ..request("GET", json!({})) }), Err(Method));
+}
+
+#[test]
+fn the_head_of_a_key_is_the_json_of_format_1() {
+    let request = request("POST", json!({"accept": "a\"\t\\é", "x-b": "", "cookie": "c"}));
+    for (custom_key, kind) in [(false, "body"), (true, "key")] {
+        let route = Route::new(&["X-B", "x-a", "Accept", "x-b"].map(String::from), custom_key);
+        let (names, values) = (["accept", "content-type", "x-a", "x-b"], json!(["a\"\t\\é", null, null, ""]));
+        let expected = json!([kind, "POST", request.url, names, values]).to_string();
+        assert_eq!(judge_request(&request, &route).unwrap().head, expected);
+    }
+}
+
+#[test]
+fn a_keyed_header_that_cannot_be_read_is_not_taken_for_an_absent_one() {
+    assert_eq!(judge(&request("POST", json!({"accept": 1}))), Err(KeyFailed));
+}

@@ -1,0 +1,56 @@
+import type { Bytes } from '../bytes.ts'
+import type { Awaitable, Context, WorkerContext } from '../types.ts'
+import type { Block } from './block.ts'
+import type { Call, Caller, GateState } from './call.ts'
+import { coalesce } from './coalesce.ts'
+import { contextOf } from './context.ts'
+import { Draft } from './draft.ts'
+import { type Bypass, lookUp, type Question } from './lookup.ts'
+import type { Reader } from './reader.ts'
+import { Report } from './report.ts'
+
+/** What differs between a request to a handler and a call of a wrapped function, in the order of its use. */
+export interface Job<Made, Result> extends Pick<Caller, 'env' | 'client'> {
+  ctx?: WorkerContext | undefined
+  identify(): Awaitable<Reader | Block>
+  question(call: Call): Awaitable<Question | Bypass>
+  /** Gives a released answer to the caller. */
+  replay(answer: Bytes): Result
+  /** Calls the origin. No byte of what it made may leave before `deliver`. */
+  make(draft: Draft, context: Context): Promise<Made>
+  /** Passes the origin's answer on, and ends the draft when that answer has ended. */
+  deliver(draft: Draft, made: Made): Promise<Result>
+  /** Tells the caller that there is no answer, and lets go of any that was made. */
+  refuse(block: Block, draft?: Draft, made?: Made): Result
+}
+
+/** The phases of every request. */
+export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result>): Promise<Result> {
+  const report = new Report(gate, job.ctx)
+  let draft: Draft | undefined
+  try {
+    const reader = await job.identify()
+    if ('reason' in reader) return job.refuse(report.block(reader))
+    report.identified(reader)
+    const call: Call = { gate, reader, env: job.env, client: job.client, report }
+
+    const question = await job.question(call)
+    let lookup = await lookUp(call, question)
+    if (lookup.kind === 'miss') lookup = await coalesce(call, lookup)
+    if (lookup.kind === 'hit' && !gate.shadow) {
+      report.send()
+      return job.replay(lookup.hit.answer)
+    }
+
+    draft = new Draft(call, lookup)
+    await draft.begin()
+    const made = await job.make(draft, contextOf(draft))
+    const block = await draft.check()
+    if (block) return job.refuse(block, draft, made)
+    return await job.deliver(draft, made)
+  } catch (error) {
+    const block = await draft?.fail(error)
+    if (block) return job.refuse(block, draft)
+    throw error
+  }
+}

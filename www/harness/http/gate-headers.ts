@@ -1,0 +1,12 @@
+export const RECEIPT = 'mayread-receipt'
+
+/** A client must not be able to speak in the gate's name. WSGI and CGI read `_` in a name as `-`. */
+export function withoutGateHeaders(request: Request): Request {
+  let headers: Headers | undefined
+  for (const name of request.headers.keys()) {
+    if (!name.startsWith('mayread-') && !name.startsWith('mayread_')) continue
+    headers ??= new Headers(request.headers)
+    headers.delete(name)
+  }
+  return headers ? new Request(request, { headers, signal: request.signal }) : request
+}

@@ -1,0 +1,22 @@
+// All that an adapter may use of the harness beyond its public API. The package does not export this file.
+// Nothing here loads the wasm module, so that an adapter does not either.
+export { type Bytes, encode } from './bytes.ts'
+export { MayreadError } from './error.ts'
+export { RECEIPT, withoutGateHeaders } from './http/gate-headers.ts'
+export { type Exchange, type Mount, mount } from './http/mount.ts'
+export { NEVER_CACHE, problem, unauthorized } from './http/problem.ts'
+export { toJson } from './json.ts'
+export {
+  baseUrl,
+  callback,
+  checkOptions,
+  httpUrl,
+  integer,
+  object,
+  optionError,
+  type Rule,
+  required,
+  text,
+  toUrl,
+} from './options.ts'
+export type * from './types.ts'
