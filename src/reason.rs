@@ -40,6 +40,7 @@ reasons! {
     RevisionsFailed "revisions_failed",
     ClockFailed "clock_failed",
     FilterFailed "filter_failed",
+    RulesFailed "rules_failed",
     OriginFailed "origin_failed",
     Aborted "aborted",
     // Identity
@@ -58,9 +59,14 @@ reasons! {
     NoSources "no_sources",
     InvalidReceipt "invalid_receipt",
     ReceiptTooLarge "receipt_too_large",
+    ReceiptTrailer "receipt_trailer",
     ReceiptConflict "receipt_conflict",
     VersionUnknown "version_unknown",
     NoStore "no_store",
+    // Calls within calls
+    ForeignCall "foreign_call",
+    UntrackedCall "untracked_call",
+    NestedFailed "nested_failed",
     // Answers
     Status "status",
     Vary "vary",

@@ -17,6 +17,10 @@ pub trait Value: Clone {
     fn is_null(&self) -> bool;
     fn boolean(&self) -> Option<bool>;
     fn number(&self) -> Option<f64>;
+    /// A number or a bigint.
+    fn is_numeric(&self) -> bool {
+        self.number().is_some()
+    }
     /// Strict equality: text by content, objects by identity.
     fn same(&self, other: &Self) -> bool;
     /// Whether this is the given text, which is ASCII and short.
@@ -32,6 +36,8 @@ pub trait Value: Clone {
     fn is_object(&self) -> bool;
     /// `undefined` if this is no object.
     fn field(&self, name: &'static str) -> Self;
+    /// [`Self::field`] for one of [`Self::field_names`].
+    fn member(&self, name: &Self) -> Self;
     /// An array of the object's own property names, unless it is a built-in such as a `Map`.
     fn field_names(&self) -> Self;
 
@@ -47,6 +53,8 @@ pub trait Value: Clone {
 
     fn is_map(&self) -> bool;
     fn get(&self, key: &Self) -> Self;
+    /// Of a `Map` or a `Set`.
+    fn first_key(&self) -> Self;
 
     /// The length of a `Uint8Array`.
     fn byte_length(&self) -> Option<usize>;

@@ -16,6 +16,16 @@ export default defineConfig({
       { root, test: { name: 'node', include: harness, server: { deps: { external: [/harness\/dist/] } }, ...limits } },
       {
         root,
+        test: {
+          name: 'untracked',
+          include: ['tests/harness/{coalescing,late-sources,model,nesting}.test.js'],
+          setupFiles: ['tests/support/untracked.js'],
+          server: { deps: { external: [/harness\/dist/] } },
+          ...limits,
+        },
+      },
+      {
+        root,
         plugins: [
           cloudflareTest({
             miniflare: {

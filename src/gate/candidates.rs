@@ -51,7 +51,11 @@ pub fn check_list<V: Value>(candidates: &V) -> Result<(), Error> {
 }
 
 impl Candidates {
-    pub fn parse<V: Value>(rows: &[Row<V>]) -> Self {
+    pub fn parse<V: Value>(rows: &[Row<V>]) -> Result<Self, Error> {
+        // Denied like other malformed ids, serial keys would look like a search that found nothing.
+        if rows.iter().any(|row| row.id.is_numeric()) {
+            return Err(CANDIDATES.error("has a number as an id. An id is a string: convert it with String(id)"));
+        }
         let candidate = |row: &Row<V>| {
             Some(Candidate {
                 id: text(&row.id, MAX_ID)?,
@@ -61,7 +65,7 @@ impl Candidates {
                 version: version(&row.version).flatten(),
             })
         };
-        Self(rows.iter().map(candidate).collect())
+        Ok(Self(rows.iter().map(candidate).collect()))
     }
 
     /// The ids to ask about.
@@ -85,6 +89,9 @@ impl Candidates {
         };
         let used = filtered.allowed.iter().filter_map(at).map(source).collect();
         let withheld = filtered.withheld.iter().filter_map(at).map(|it| it.id.clone()).collect();
-        Ok(Selection { allowed: filtered.allowed, note: Receipt { used, withheld, ..Receipt::default() } })
+        Ok(Selection {
+            allowed: filtered.allowed,
+            note: Receipt { used, withheld, allowed: true, ..Receipt::default() },
+        })
     }
 }

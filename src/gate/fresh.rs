@@ -10,17 +10,27 @@ pub struct Occasion {
     pub check_fresh: bool,
     /// In shadow mode, a hit would have been sent in place of this answer.
     pub comparing: bool,
+    /// Whether the sources that were known when the origin answered have been checked.
+    pub begun: bool,
 }
 
 /// The ids to put to the authorizer before a byte leaves, given the notes that have not been checked yet.
 pub fn due(notes: &[Receipt], occasion: &Occasion) -> Result<Vec<String>, Reason> {
+    let has = |fault| notes.iter().any(|note| note.terms.refusal == Some(fault));
+    if has(Reason::RulesFailed) {
+        return Err(Reason::RulesFailed);
+    }
     if !occasion.check_fresh || occasion.comparing {
         return Ok(Vec::new());
     }
-    if notes.iter().any(|note| note.terms.refusal == Some(Reason::InvalidReceipt)) {
+    if has(Reason::InvalidReceipt) {
         return Err(Reason::InvalidReceipt);
     }
-    Ok(notes.iter().flat_map(Receipt::used_ids).collect::<Ids>().to_vec())
+    // The first check follows a whole generation, so it trusts no earlier one. A later check follows its note at once.
+    let is_trusted = |note: &&Receipt| occasion.begun && note.allowed;
+    let just_allowed: Ids = notes.iter().filter(is_trusted).flat_map(Receipt::used_ids).collect();
+    let named = notes.iter().flat_map(Receipt::used_ids);
+    Ok(named.filter(|id| !just_allowed.contains(id)).collect::<Ids>().to_vec())
 }
 
 /// Every id that was [`due`] must be readable.

@@ -78,6 +78,11 @@ impl Principal {
         }
     }
 
+    /// The same for two principals if, and only if, they have the same private entries.
+    pub fn fingerprint(&self, attributes: &str) -> String {
+        self.with_traits(Fields::new().add("reader").add(&self.tenant).add(&self.id), attributes).key()
+    }
+
     fn with_traits(&self, fields: Fields, attributes: &str) -> Fields {
         let groups = self.groups.as_deref().map(sorted_set);
         let fields = fields.add(attributes).add([u8::from(groups.is_some())]);

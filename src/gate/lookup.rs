@@ -97,7 +97,7 @@ pub fn explain<V>(offers: &[Offer<V>], standings: &Standings, now: f64) -> Vec<C
 
 impl<V> Hit<V> {
     pub fn into_offer(self) -> Offer<V> {
-        self.0
+        Offer { receipt: Receipt { allowed: true, ..self.0.receipt }, ..self.0 }
     }
 }
 
@@ -113,7 +113,7 @@ impl<V> Offer<V> {
     /// authorizer would otherwise pass for one that it denied.
     fn entry<'a>(&'a self, standings: &'a Standings) -> Result<Entry<Judged<'a>, &'a Self>, Reason> {
         let judged = |id: &'a str| Ok((id, standings.of(id)?));
-        let Receipt { used, withheld, terms } = &self.receipt;
+        let Receipt { used, withheld, terms, .. } = &self.receipt;
         let used = used.iter().map(|it| Ok((judged(&it.id)?, it.version.clone()))).collect::<Result<_, _>>()?;
         let withheld = withheld.iter().map(|id| judged(id)).collect::<Result<_, _>>()?;
         let entry = terms.expires_at.and_then(|expires_at| Entry::new(self, expires_at, used, withheld));
@@ -173,6 +173,7 @@ impl<V: Value> Found<'_, V> {
                 withheld: stored.withheld.into_iter().map(Into::into).collect(),
                 // An entry does not say why it was kept for its asker, so the strictest reason is assumed.
                 terms: Terms { private: !self.shared, expires_at: Some(stored.expires_at), ..Terms::default() },
+                allowed: false,
             },
             answer: self.record.slice(stored.answer),
         })

@@ -6,6 +6,7 @@ pub mod fresh;
 pub mod ids;
 pub mod keys;
 pub mod lookup;
+pub mod nesting;
 pub mod receipt;
 pub mod record;
 pub mod reply;

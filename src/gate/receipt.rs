@@ -12,13 +12,15 @@ use crate::value::Value;
 const MAX_LIST: usize = 100_000;
 const CODE: &str = "invalid_receipt";
 
-/// A whole receipt, or a note towards one: what a `filter` call, a `used` call or the header adds.
+/// A whole receipt, or a note towards one: what a `filter` call, a `used` call, the header or an inner hit adds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Receipt {
     /// An id may occur more than once, as chunks of it may be at different versions.
     pub used: Vec<Source>,
     pub withheld: Vec<String>,
     pub terms: Terms,
+    /// Of a note: the authorizer has just allowed what it uses, for a `filter` call or a hit.
+    pub allowed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +60,7 @@ impl Receipt {
                 refusal: (flag(value, field!(CODE, receipt.store))? == Some(false)).then_some(Reason::NoStore),
                 ..Terms::default()
             },
+            allowed: false,
         })
     }
 
@@ -111,6 +114,7 @@ impl Terms {
 /// The one of two refusals to report: a fault in the receipt, then a failed `filter`, then the earlier.
 pub fn graver(earlier: Option<Reason>, later: Option<Reason>) -> Option<Reason> {
     let gravity = |refusal| match refusal {
+        Some(Reason::RulesFailed) => 4,
         Some(Reason::InvalidReceipt) => 3,
         Some(Reason::FilterFailed) => 2,
         Some(_) => 1,
@@ -130,6 +134,9 @@ fn list<V: Value, T>(value: &V, field: Field, item: fn(&V, Field) -> Result<T, E
 }
 
 fn id<V: Value>(value: &V, field: Field) -> Result<String, Error> {
+    if value.is_numeric() {
+        return Err(field.error("has a number as an id. An id is a string: convert it"));
+    }
     text(value, MAX_ID).ok_or_else(|| not_text(field, MAX_ID))
 }
 

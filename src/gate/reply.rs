@@ -47,6 +47,14 @@ impl<V: Value> Reply<V> {
             let (id, allowed) = id.string().zip(allows(&id)).ok_or(Reason::AuthorizerFailed)?;
             standings.insert(id, if allowed { listing } else { Standing::Unreadable });
         }
+        // Keyed by numbers, either would deny every id, for ever and without a word.
+        if standings.values().all(|standing| *standing == Standing::Unreadable) {
+            for (keyed, fault) in [(&self.allowed, Reason::AuthorizerFailed), (&self.catalog, Reason::CatalogFailed)] {
+                if keyed.first_key().is_numeric() {
+                    return Err(fault);
+                }
+            }
+        }
         Ok(Standings(standings))
     }
 

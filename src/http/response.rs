@@ -3,9 +3,10 @@
 use super::cache_control::CacheControl;
 use super::framing::Framing;
 use super::request::Route;
-use super::{list, media_type};
+use super::{Headers, Refusal, list};
 use crate::gate::receipt::Terms;
 use crate::reason::Reason;
+use crate::value::Value;
 
 /// Headers that say how to read the answer, and nothing about who asked for it.
 const REPLAYED: [&str; 10] = [
@@ -38,25 +39,31 @@ pub fn is_outer_cache_header(name: &str) -> bool {
     name.ends_with("-cache-control") || ["surrogate-control", "edge-control", "x-accel-expires"].contains(&name)
 }
 
-pub fn judge_head(status: u16, header: impl Fn(&'static str) -> Option<String>, route: &Route) -> Result<Head, Reason> {
-    let value = |name| header(name).unwrap_or_default();
-    let framing = Framing::of(media_type(&value("content-type").to_ascii_lowercase()));
-    let allowed = CacheControl::parse(&value("cache-control"));
+/// Whether a `Trailer` header says that a receipt will follow the body, where the gate cannot read it.
+pub fn announces_receipt(trailer: &str) -> bool {
+    list(trailer).any(|name| name == "mayread-receipt")
+}
+
+pub fn judge_head<V: Value>(status: usize, headers: &Headers<V>, route: &Route) -> Result<Head, Refusal> {
+    let framing = Framing::of(&headers.media_type());
+    let allowed = CacheControl::parse(&headers.value("cache-control"));
     if status != 200 {
-        return Err(Reason::Status);
+        return Err(Reason::Status.into());
     }
     // Common server libraries put `no-store` on every event stream.
     if allowed.no_store && framing != Framing::Events {
-        return Err(Reason::NoStore);
+        return Err(Reason::NoStore.into());
     }
-    if list(&value("vary")).any(|name| !route.keyed.contains(&name) && !HARMLESS_VARY.contains(&name.as_str())) {
-        return Err(Reason::Vary);
+    if list(&headers.value("vary")).any(|name| !route.keyed.contains(&name) && !HARMLESS_VARY.contains(&name.as_str()))
+    {
+        return Err(Reason::Vary.into());
     }
-    if list(&value("content-encoding")).any(|coding| coding != "identity") {
-        return Err(Reason::Encoded);
+    if headers.is_encoded() {
+        return Err(Reason::Encoded.into());
     }
+    route.search("the answer's header").names(&headers.names)?;
     Ok(Head {
-        headers: REPLAYED.into_iter().filter_map(|name| Some((name.into(), header(name)?))).collect(),
+        headers: REPLAYED.into_iter().filter_map(|name| Some((name.into(), headers.get(name)?))).collect(),
         framing,
         terms: Terms { private: allowed.private, max_age: allowed.max_age, ..Terms::default() },
     })

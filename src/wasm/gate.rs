@@ -10,7 +10,7 @@ use crate::gate::lookup::{self, Hit, Offer};
 use crate::gate::receipt::Receipt;
 use crate::gate::reply::Reply;
 use crate::gate::snapshot::{self, Handover};
-use crate::gate::{fresh, storing, views};
+use crate::gate::{fresh, nesting, storing, views};
 use crate::value::Value;
 
 export! {
@@ -34,6 +34,10 @@ export! {
         let attributes: String = reader.field("attributes").read()?;
         let (principal, revisions) = (Principal::parse(&reader.field("principal"))?, Revisions::parse(&revisions)?);
         principal.keys(&attributes, &revisions, share.read()?, &Question { head: &head, body_digest })
+    }
+
+    fn fingerprint as fingerprint(principal: "unknown", attributes: "string") -> "string" {
+        Principal::parse(&principal)?.fingerprint(&attributes.read::<String>()?)
     }
 
     fn purge_key as purgeKey(target: "unknown") -> "string" {
@@ -65,11 +69,11 @@ export! {
     }
 
     fn candidate_ids as candidateIds(rows: "Row[]") -> "string[]" {
-        Candidates::parse(&rows.read::<Vec<Row<Js>>>()?).ids()
+        Candidates::parse(&rows.read::<Vec<Row<Js>>>()?)?.ids()
     }
 
     fn select_candidates as selectCandidates(rows: "Row[]", reply: "Reply", limit: "number") -> "Selection | Reason" {
-        let (candidates, limit) = (Candidates::parse(&rows.read::<Vec<Row<Js>>>()?), limit.read()?);
+        let (candidates, limit) = (Candidates::parse(&rows.read::<Vec<Row<Js>>>()?)?, limit.read()?);
         reply.read::<Reply<Js>>()?.standings().and_then(|standings| candidates.select(&standings, limit))
     }
 
@@ -84,6 +88,10 @@ export! {
 
     fn receipts_match as receiptsMatch(notes: "Receipt[]", stored: "Receipt") -> "boolean" {
         Receipt::merge(notes.read()?).matches(&stored.read()?)
+    }
+
+    fn tie as tie(relation: "Relation") -> "Tie | Reason" {
+        nesting::tie(&relation.read()?)
     }
 
     fn audience as audience(terms: "Terms", share: "Share") -> "Audience" {

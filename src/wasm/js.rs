@@ -19,6 +19,7 @@ pub struct Js(u32);
 const NULL: u32 = 0x11;
 const FALSE: u32 = 0x22;
 const TRUE: u32 = 0x33;
+const BIGINT: u32 = 0x49;
 const NUMBER: u32 = 5;
 const TEXT: u32 = 6;
 const ARRAY: u32 = 7;
@@ -137,6 +138,10 @@ impl Value for Js {
         (self.kind() == NUMBER).then(|| slots::number(self.0))
     }
 
+    fn is_numeric(&self) -> bool {
+        self.kind() == NUMBER || self.0 == BIGINT
+    }
+
     fn same(&self, other: &Self) -> bool {
         self.kind() == other.kind() && slots::same(self.0, other.0) == 1
     }
@@ -166,6 +171,10 @@ impl Value for Js {
 
     fn field(&self, name: &'static str) -> Self {
         if self.is_object() { Self(slots::field(self.0, name.as_ptr(), name.len())) } else { Self::UNDEFINED }
+    }
+
+    fn member(&self, name: &Self) -> Self {
+        Self(slots::member(self.0, name.0))
     }
 
     fn field_names(&self) -> Self {
@@ -198,6 +207,10 @@ impl Value for Js {
 
     fn get(&self, key: &Self) -> Self {
         Self(slots::get(self.0, key.0))
+    }
+
+    fn first_key(&self) -> Self {
+        if self.is_object() { Self(slots::first_key(self.0)) } else { Self::UNDEFINED }
     }
 
     fn byte_length(&self) -> Option<usize> {

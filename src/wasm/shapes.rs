@@ -11,6 +11,7 @@ use crate::gate::candidates::{Row, Selection};
 use crate::gate::fresh::Occasion;
 use crate::gate::keys::{Keys, Share};
 use crate::gate::lookup::{Check, CheckedSource, Offer, Offers};
+use crate::gate::nesting::{Relation, Tie};
 use crate::gate::receipt::{Receipt, Source, Terms};
 use crate::gate::reply::Reply;
 use crate::gate::snapshot::{Handover, Held, Snapshot};
@@ -18,8 +19,9 @@ use crate::gate::storing::{Audience, Progress, Sum};
 use crate::gate::views::Merged;
 use crate::http::ending::Body;
 use crate::http::framing::Framing;
-use crate::http::request::{Cacheable, Request, Route};
+use crate::http::request::{BodyReading, Cacheable, Request, Route};
 use crate::http::response::Head;
+use crate::http::{Headers, Refusal};
 use crate::reason::Reason;
 use crate::release::{Role, Verdict};
 use crate::value::Value;
@@ -32,14 +34,15 @@ const REASON: &str = Reason::TYPESCRIPT;
 const OTHERS: &str = "
 export type Bytes = Uint8Array<ArrayBuffer>;
 export interface Sources { ids: string[]; versions?: string[] | undefined }
-export interface Hit extends Offer { answer: Bytes }
-export interface HeaderMap { get(name: string): string | null }";
+export interface Hit extends Offer { answer: Bytes }";
 
 words!(Share { Principal "principal", Groups "groups", Tenant "tenant" });
 words!(Audience { Nobody "nobody", Asker "asker", Others "others" });
+words!(Tie { Joins "joins", Guards "guards", Apart "apart" });
 words!(Role { Used "used", Withheld "withheld" });
 words!(Verdict { Readable "readable", Unreadable "unreadable", Changed "changed" });
 words!(Framing { Events "events", Lines "lines", Json "json", Other "other" });
+words!(BodyReading { Skip "skip", Json "json", Form "form" });
 
 shape!(Authorized = Authorized<Js>: [ToJs, FromJs] {
     tenant as tenantId: "string",
@@ -104,6 +107,7 @@ shape!(Receipt = Receipt: [ToJs, FromJs] {
     used as used?: "Sources",
     withheld as withheld?: "string[]",
     terms as terms?: "Terms",
+    allowed as allowed?: "boolean",
 });
 shape!(Terms = Terms: [ToJs, FromJs] {
     withheld_unknown as withheldUnknown?: "boolean",
@@ -125,6 +129,12 @@ shape!(Selection = Selection: [ToJs] {
 shape!(Occasion = Occasion: [FromJs] {
     check_fresh as checkFresh: "boolean",
     comparing as comparing: "boolean",
+    begun as begun: "boolean",
+});
+shape!(Relation = Relation: [FromJs] {
+    tracked as tracked: "boolean",
+    mostly_apart as mostlyApart: "boolean",
+    same as same: "boolean",
 });
 shape!(Sum = Sum: [ToJs] {
     used as used: "string[]",
@@ -164,16 +174,27 @@ shape!(Merged = Merged: [ToJs] {
 shape!(Route = Route: [ToJs, FromJs] {
     keyed as keyed: "string[]",
     custom_key as customKey: "boolean",
+    ignore as ignore: "string[]",
+});
+shape!(Refusal = Refusal: [ToJs] {
+    reason as reason: "Reason",
+    detail as detail?: "string",
+});
+shape!(HeaderList = Headers<Js>: [FromJs] {
+    names as names: "string[]",
+    values as values: "{ get(name: string): string | null }",
 });
 shape!(RequestHead = Request<Js>: [FromJs] {
     method as method: "string",
     url as url: "string",
     has_body as hasBody: "boolean",
-    headers as headers: "HeaderMap",
+    headers as headers: "HeaderList",
+    query as query: "unknown",
 });
 shape!(Cacheable = Cacheable: [ToJs] {
     head as head: "string",
     regenerate as regenerate: "boolean",
+    body as body: "BodyReading",
 });
 shape!(Head = Head: [ToJs] {
     headers as headers: "[name: string, value: string][]",

@@ -4,12 +4,13 @@
 // What a caller's getter or proxy throws is caught here: an exception that passed through
 // the module would skip its clean-up and leak its stack.
 
-// As in `js.rs`. The first five kinds have one handle each, to a slot that never changes.
+// As in `js.rs`. The first six kinds have one handle each, to a slot that never changes.
 const UNDEFINED = 0x00
 const NULL = 0x11
 const FALSE = 0x22
 const TRUE = 0x33
 const BROKEN = 0x44
+const BIGINT = 0x49
 const NUMBER = 5
 const TEXT = 6
 const ARRAY = 7
@@ -21,7 +22,8 @@ const KEPT_SLOTS = 4096
 
 /** @type {unknown[]} */
 const held = [undefined, null, false, true, undefined]
-let top = held.length
+const FIXED_SLOTS = held.length
+let top = FIXED_SLOTS
 /** @type {Map<number, string>} */
 const names = new Map()
 const encoder = new TextEncoder()
@@ -30,9 +32,14 @@ const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
 let memory
 let heap = new Uint8Array()
 
-/** @param {WebAssembly.Memory} given */
+/**
+ * For each new instance of the module. The one before it may have stopped in the middle of a call.
+ * @param {WebAssembly.Memory} given
+ */
 function attach(given) {
   memory = given
+  heap = new Uint8Array()
+  held.length = top = FIXED_SLOTS
 }
 
 /** @returns {number} */
@@ -56,6 +63,7 @@ function hold(value) {
   if (value === null) return NULL
   if (typeof value === 'number') return put(value, NUMBER)
   if (typeof value === 'boolean') return value ? TRUE : FALSE
+  if (typeof value === 'bigint') return BIGINT
   try {
     if (typeof value === 'object') return put(value, Array.isArray(value) ? ARRAY : OBJECT)
   } catch {
@@ -145,6 +153,10 @@ function item(array, index) {
  */
 const fieldNames = (object) =>
   attempt(() => Object.prototype.toString.call(take(object)) === '[object Object]' && Object.keys(asRecord(object)))
+/** @type {(object: number, name: number) => number} */
+const member = (object, name) => attempt(() => asRecord(object)[asText(name)])
+/** @type {(map: number) => number} */
+const firstKey = (map) => attempt(() => asMap(map).keys().next().value)
 /** @type {(array: number) => number} */
 const toSet = (array) => attempt(() => new Set(asList(array)))
 /** @type {(object: number) => number} */
@@ -272,7 +284,9 @@ export const slots = {
   copyText,
   field,
   item,
+  member,
   fieldNames,
+  firstKey,
   toSet,
   isSet,
   isMap,

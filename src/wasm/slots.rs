@@ -37,6 +37,7 @@ extern "C" {
     #[wasm_bindgen(js_name = copyText)]
     pub fn copy_text(text: u32, address: *mut u8) -> i32;
     pub fn field(object: u32, address: *const u8, length: usize) -> u32;
+    pub fn member(object: u32, name: u32) -> u32;
     #[wasm_bindgen(js_name = fieldNames)]
     pub fn field_names(object: u32) -> u32;
     pub fn length(handle: u32) -> f64;
@@ -49,6 +50,8 @@ extern "C" {
     #[wasm_bindgen(js_name = isMap)]
     pub fn is_map(object: u32) -> u32;
     pub fn get(map: u32, key: u32) -> u32;
+    #[wasm_bindgen(js_name = firstKey)]
+    pub fn first_key(map: u32) -> u32;
     pub fn set(map: u32, key: u32, value: u32) -> u32;
     #[wasm_bindgen(js_name = copyBytes)]
     pub fn copy_bytes(handle: u32, start: usize, address: *mut u8, length: usize) -> u32;

@@ -1,5 +1,5 @@
 // Compiled, never run. A type that decayed to `any` would leave an expected error unused, which is an error.
-import { createGate, type Decision, MayreadError, proxyTo, type Reason } from 'mayread'
+import { type Context, createGate, type Decision, MayreadError, proxyTo, type Reason } from 'mayread'
 import { authzen } from 'mayread/authzen'
 import { cacheKey, type Scope } from 'mayread/core'
 import { bearer } from 'mayread/jwt'
@@ -39,3 +39,18 @@ gate.handler(() => new Response(), {})
 cacheKey({ ...scope, group: [] }, 'q')
 // @ts-expect-error: a token needs an audience
 bearer({ jwksUrl: 'https://login.example/keys', issuer: 'i', tenantClaim: 'org' })
+
+declare const principal: { tenantId: string; principalId: string }
+// @ts-expect-error: a number is no id
+gate.filter(principal, [1, 2])
+// @ts-expect-error: nor is a bigint
+gate.filter(principal, [1n], { limit: 1 })
+// @ts-expect-error: nor may `id` give one
+gate.filter(principal, [{ id: 1 }], { id: (row) => row.id })
+// @ts-expect-error: nor in a context
+gate.wrap('numbers', (_: null, { filter }) => filter([1, 2]))
+// @ts-expect-error: a misspelt option
+gate.filter(principal, ['a'], { limt: 1 })
+export const converted: number[] = await gate.filter(principal, [1, 2], { id: (key) => key.toFixed() })
+export const generic = <Row>(rows: Row[]): Promise<Row[]> => gate.filter(principal, rows, { id: String })
+export const bound: Context['filter'] = (candidates, options) => gate.filter(principal, candidates, options)

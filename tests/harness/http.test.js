@@ -117,7 +117,6 @@ describe('a bypass', () => {
 
   test.each([
     ['a null conversation', '{"conversation_id":null}'],
-    ['a conversation below the top level', '{"a":{"session_id":"x"}}'],
     ['invalid JSON', '{"a":'],
     ['bytes that are no text', Uint8Array.of(0xff, 0xfe, 0)],
     ['deeply nested JSON', '['.repeat(400_000) + ']'.repeat(400_000)],

@@ -58,6 +58,8 @@ test.each([
   [(gate) => gate.handler(() => {}, { identify() {}, vary: 'accept-language' }), 'vary'],
   [(gate) => gate.handler(() => {}, { identify() {}, vary: ['a, b'] }), 'vary'],
   [(gate) => gate.handler(() => {}, { identify() {}, vary: ['*'] }), 'vary'],
+  [(gate) => gate.handler(() => {}, { identify() {}, ignore: 'session_id' }), 'ignore'],
+  [(gate) => gate.handler(() => {}, { identify() {}, ignore: [' '] }), 'ignore'],
   [(gate) => gate.wrap('', () => {}), 'name'],
   [(gate) => gate.wrap('answer'), 'compute'],
   [() => proxyTo('origin.test'), 'url'],

@@ -22,7 +22,7 @@ async function expectProblem(w, status) {
 describe('filter', () => {
   test('keeps readable ids in order and once each, and denies malformed ones unasked', async () => {
     const w = world()
-    const malformed = ['', null, 7, 'a\0', '\ud800', 'x'.repeat(1025)]
+    const malformed = ['', null, true, 'a\0', '\ud800', 'x'.repeat(1025)]
     expect(await w.gate.filter(ann, ['c', 'b', ...malformed, 'a', 'b'])).toEqual(['b', 'a'])
     expect(w.asked).toEqual([['c', 'b', 'a']])
   })
@@ -61,6 +61,14 @@ describe('filter', () => {
 
   test.each([
     ['a string as candidates', [ann, 'ab'], 'invalid_candidates', 'array'],
+    ['a number as an id', [ann, [1, 2]], 'invalid_candidates', 'String(id)'],
+    ['a bigint among ids', [ann, ['a', 1n]], 'invalid_candidates', 'String(id)'],
+    [
+      'an id function that gives a number',
+      [ann, [{ id: 1 }], { id: (it) => it.id }],
+      'invalid_candidates',
+      'String(id)',
+    ],
     ['objects without id', [ann, [{ id: 'a' }]], 'invalid_option', 'id'],
     ['an id function that throws', [ann, [null], { id: (it) => it.id }], 'invalid_candidates', 'id'],
     ['a misspelt option', [ann, ['a'], { limt: 1 }], 'invalid_option', 'limt'],
@@ -68,6 +76,22 @@ describe('filter', () => {
     ['no principal', [undefined, ['a']], 'invalid_principal', 'principal'],
   ])('%s is an error', async (_, args, code, words) => {
     await expect(world().gate.filter(...args)).rejects.toEqual(coded(code, words))
+  })
+
+  test('takes numbers that `id` converts', async () => {
+    const w = world()
+    w.grants.ann = ['2']
+    expect(await w.gate.filter(ann, [1, 2], { id: String })).toEqual([2])
+  })
+
+  test.each([
+    [{ authorize: () => new Set([1]) }, 'authorizer_failed'],
+    [{ authorize: () => [1n] }, 'authorizer_failed'],
+    [{ authorize: allowAll, catalog: true }, 'catalog_failed'],
+  ])('a reply that is keyed by numbers is an error, and not a denial (%#)', async (options, code) => {
+    const w = world(options)
+    w.documents = new Map([[1, { tenantId: 'acme' }]])
+    await expect(w.gate.filter(ann, ['1'])).rejects.toEqual(coded(code, 'string'))
   })
 
   test('rejects when the authorizer fails: an outage is not "nothing found"', async () => {

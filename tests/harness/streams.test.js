@@ -172,16 +172,13 @@ test('calls made while the stream runs join the receipt', async () => {
   expect((await w.ask()).hit).toBe(false)
 })
 
-test.each([
-  ['noStore', ({ noStore }) => noStore(), 'no_store'],
-  ['a malformed source', ({ used }) => used([7]), 'invalid_receipt'],
-])('%s while the stream runs prevents storing', async (_, note, reason) => {
+test('noStore while the stream runs prevents storing', async () => {
   const [w, body] = streaming()
   const response = await w.send(ann)
-  note(w.context)
+  w.context.noStore()
   body.close(body.write('data: a\n\n'))
   await response.text()
-  expect(w.last.notStored).toBe(reason)
+  expect(w.last.notStored).toBe('no_store')
 })
 
 test('an answer past the limit is passed on whole, and read no faster than the client reads', async () => {

@@ -62,15 +62,24 @@ fn a_list_has_at_most_1024_candidates() {
 fn a_selection_stops_at_its_limit_and_records_what_it_passed_over() {
     let chunk = Row { bare: false, version: plain!("old"), ..row(plain!("b"), 4) };
     let [a, none, b, again, c] = [("a", 0), ("", 1), ("b", 2), ("b", 2), ("c", 5)].map(|(id, n)| row(plain!(id), n));
-    let candidates = Candidates::parse(&[a, none, b, again, chunk, c]);
+    let candidates = Candidates::parse(&[a, none, b, again, chunk, c]).unwrap();
     assert_eq!(candidates.ids(), ["a", "b", "c"]);
 
     let select = |limit| candidates.select(&standings(&candidates.ids(), &["b@new"]), limit).unwrap();
     let used = json!([{"id": "b", "version": "new"}, {"id": "b", "version": "old"}]);
     for (limit, withheld) in [(2, json!(["a"])), (3, json!(["a", "c"]))] {
-        let note = Receipt::parse(&plain!({"used": used, "withheld": withheld})).unwrap();
+        let note = Receipt { allowed: true, ..Receipt::parse(&plain!({"used": used, "withheld": withheld})).unwrap() };
         assert_eq!((select(limit).allowed, select(limit).note), (vec![2, 4], note));
     }
     assert!(select(0).allowed.is_empty());
     assert_eq!(candidates.select(&standings(&["a", "b", "z"], &["b"]), 9).err(), Some(AuthorizerFailed));
+}
+
+#[test]
+fn a_number_as_an_id_is_an_error_and_not_a_denial() {
+    assert!(Candidates::parse(&[row(plain!("a"), 0), row(plain!(1), 1)]).err().unwrap().message.contains("convert"));
+    assert!(Receipt::parse(&plain!({"used": [1]})).unwrap_err().message.contains("convert"));
+    assert_eq!(both(reply(plain!({"$set": [1]}), None).standings()), Err(AuthorizerFailed));
+    assert_eq!(both(reply(plain!(["a"]), Some(json!({"$map": {"1": {}}}))).standings()), Err(CatalogFailed));
+    assert_eq!(both(reply(plain!({"$set": [1, "a"]}), None).standings()), Ok([Readable(None), Unreadable]));
 }

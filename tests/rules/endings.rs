@@ -1,12 +1,16 @@
 use mayread::http::ending::{Body, judge_body};
 use mayread::http::framing::Framing;
+use mayread::http::request::Route;
 use serde_json::{Value as Json, json};
 
 fn verdict(framing: Framing, tail: &str, records: Json) -> &'static str {
-    match judge_body(&Body { framing, length: tail.len(), tail: tail.into(), records: plain!(records) }) {
+    match judge_body(
+        &Body { framing, length: tail.len(), tail: tail.into(), records: plain!(records) },
+        &Route::new(&[], false, &["lifted".into()]),
+    ) {
         Ok(whole) if whole.private => "private",
         Ok(_) => "whole",
-        Err(reason) => reason.name(),
+        Err(refusal) => refusal.reason.name(),
     }
 }
 
@@ -36,4 +40,10 @@ fn an_answer_needs_content_and_no_error_event() {
     assert_eq!(verdict(Framing::Other, "a", json!(null)), "whole");
     assert_eq!(verdict(Framing::Json, "a", json!(null)), "unfinished");
     assert_eq!(verdict(Framing::Events, "\n\n", json!([{"event": "error", "data": ""}])), "answer_error");
+}
+
+#[test]
+fn an_id_that_ignore_lifts_keeps_its_answer_private() {
+    let records = json!([{"json": {"lifted": {"chat_id": "1"}}}, {"json": {}}]);
+    assert_eq!(verdict(Framing::Events, "\n\n", records), "private");
 }

@@ -3,7 +3,7 @@ use mayread::gate::fresh::{Occasion, check, due};
 use mayread::gate::receipt::{Receipt, Terms};
 use mayread::reason::Reason::{self, *};
 
-const USUAL: Occasion = Occasion { check_fresh: true, comparing: false };
+const USUAL: Occasion = Occasion { check_fresh: true, comparing: false, begun: false };
 
 fn using(ids: &[&str]) -> Receipt {
     Receipt::parse(&plain!({"used": ids, "withheld": ["w"]})).unwrap()
@@ -36,4 +36,16 @@ fn a_fresh_answer_needs_every_source() {
     assert_eq!(verdict(&["a", "b"], &["a", "b"]), Ok(()));
     assert_eq!(verdict(&["a", "b"], &["a"]), Err(SourceUnreadable));
     assert_eq!(verdict(&["a", "z"], &["a", "z"]), Err(AuthorizerFailed));
+}
+
+#[test]
+fn once_the_answer_has_begun_an_id_that_was_just_allowed_is_not_due() {
+    let notes = [using(&["a", "b"]), Receipt { allowed: true, ..using(&["a", "c"]) }];
+    assert_eq!(due(&notes, &USUAL).unwrap(), ["a", "b", "c"]);
+    assert_eq!(due(&notes, &Occasion { begun: true, ..USUAL }).unwrap(), ["b"]);
+}
+
+#[test]
+fn a_note_that_was_lost_blocks_whatever_the_options() {
+    assert_eq!(due(&[refusing(RulesFailed)], &Occasion { check_fresh: false, ..USUAL }), Err(RulesFailed));
 }

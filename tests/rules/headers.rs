@@ -1,15 +1,14 @@
+use crate::plain::headers;
 use crate::store::bytes;
 use mayread::gate::receipt::Terms;
 use mayread::http::cache_control::CacheControl;
 use mayread::http::framing::Framing;
-use mayread::http::history::in_request;
 use mayread::http::request::Route;
-use mayread::http::response::{Head, is_outer_cache_header, judge_head};
+use mayread::http::response::{Head, announces_receipt, is_outer_cache_header, judge_head};
 use mayread::reason::Reason::{self, *};
 
-fn head(status: u16, headers: &[(&str, &str)]) -> Result<Head, Reason> {
-    let header = |name| headers.iter().find(|it| it.0 == name).map(|it| it.1.to_string());
-    judge_head(status, header, &Route::new(&[], false))
+fn head(status: usize, given: &[(&str, &str)]) -> Result<Head, Reason> {
+    judge_head(status, &headers(given.iter().copied().collect()), &Route::new(&[], false, &[])).map_err(|it| it.reason)
 }
 
 #[test]
@@ -21,10 +20,8 @@ fn cache_control_is_read_in_any_case_and_spacing() {
 }
 
 #[test]
-fn a_request_can_name_history_in_its_query_or_at_the_top_of_its_json() {
-    assert!(in_request(&plain!(["q", "threadId"]), &plain!(null)));
-    assert!(in_request(&plain!([]), &plain!({"conversation": {}})));
-    assert!(!in_request(&plain!(["q"]), &plain!({"chat_id": null, "a": {"chat_id": "1"}})));
+fn a_trailer_can_announce_the_receipt() {
+    assert_eq!(["Server-Timing, Mayread-Receipt", "server-timing"].map(announces_receipt), [true, false]);
 }
 
 #[test]
@@ -38,6 +35,7 @@ fn a_status_or_header_can_prevent_storing() {
         (("vary", "*"), Some(Vary)),
         (("content-encoding", "Identity"), None),
         (("content-encoding", "zstd"), Some(Encoded)),
+        (("x-thread-id", "1"), Some(ServerHistory)),
     ] {
         assert_eq!(head(200, &[header]).err(), reason, "{header:?}");
     }

@@ -76,3 +76,16 @@ fn attributes_are_an_object_or_absent() {
     let parses = |it| Principal::parse(&plain!({"tenantId": "t", "principalId": "u", "attributes": it})).is_ok();
     assert_eq!([json!({}), json!([]), json!(null), json!("a")].map(parses), [true, false, false, false]);
 }
+
+#[test]
+fn a_fingerprint_tells_apart_whom_private_keys_do() {
+    let print = |who, attributes| {
+        let who = with(&json!({"tenantId": "t", "principalId": "u", "groups": ["a", "b"]}), &who);
+        Principal::parse(&plain!(who)).unwrap().fingerprint(attributes)
+    };
+    assert_eq!(print(json!({}), ""), print(json!({"groups": ["b", "a"]}), ""));
+    assert_ne!(print(json!({}), ""), print(json!({}), "{}"));
+    for other in [json!({"tenantId": "x"}), json!({"principalId": "x"}), json!({"groups": ["a"]})] {
+        assert_ne!(print(json!({}), ""), print(other, ""));
+    }
+}

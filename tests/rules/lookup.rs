@@ -126,6 +126,7 @@ fn a_reply_about_other_ids_releases_nothing() {
 fn a_hit_has_its_receipt_with_its_expiry_and_privacy() {
     let receipt = hit(&offers(vec![shared(&[entry(&["a@1"], &["b"])])]), &["a@1"], 0.0).unwrap().receipt;
     assert_eq!((receipt.ids().collect::<Vec<_>>(), receipt.used[0].version.as_deref()), (vec!["a", "b"], Some("1")));
+    assert!(receipt.allowed);
     assert_eq!(receipt.terms, Terms { expires_at: Some(5000.0), ..Terms::default() });
     assert!(hit(&offers(vec![held(own(), None)]), &["a"], 0.0).unwrap().receipt.terms.private);
 }

@@ -1,5 +1,6 @@
 //! A stand-in for JavaScript's values.
 
+use mayread::http::Headers;
 use mayread::value::Value;
 use serde_json::Value as Json;
 use std::ops::Range;
@@ -53,6 +54,10 @@ pub fn with(base: &Json, change: &Json) -> Json {
     let mut object = base.as_object().unwrap().clone();
     object.extend(change.as_object().unwrap().clone());
     object.into()
+}
+
+pub fn headers(values: Json) -> Headers<Plain> {
+    Headers { names: plain!(values.as_object().unwrap().keys().collect::<Vec<_>>()), values: plain!({"$map": values}) }
 }
 
 fn find(fields: &[(String, Plain)], name: &str) -> Plain {
@@ -111,6 +116,10 @@ impl Value for Plain {
         if let Self::Object(fields) = self { find(fields, name) } else { Self::Undefined }
     }
 
+    fn member(&self, name: &Self) -> Self {
+        if let Self::Object(fields) = self { find(fields, &name.string().unwrap()) } else { Self::Undefined }
+    }
+
     fn field_names(&self) -> Self {
         let Self::Object(fields) = self else { return Self::Undefined };
         Self::Array(fields.iter().map(|(name, _)| Self::of_text(name)).collect())
@@ -144,6 +153,16 @@ impl Value for Plain {
     fn get(&self, key: &Self) -> Self {
         let (Self::Map(entries), Self::Text(key)) = (self, key) else { return Self::Undefined };
         find(entries, key)
+    }
+
+    fn first_key(&self) -> Self {
+        match self {
+            Self::Set(members) => members.first().cloned(),
+            // A key of digits stands for a number.
+            Self::Map(entries) => entries.first().map(|(key, _)| key.parse().map_or(Self::of_text(key), Self::Number)),
+            _ => None,
+        }
+        .unwrap_or(Self::Undefined)
     }
 
     fn byte_length(&self) -> Option<usize> {

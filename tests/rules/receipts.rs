@@ -40,6 +40,7 @@ fn the_gravest_refusal_is_reported_and_among_equals_the_earliest() {
     assert_eq!(merged(&[NoStore, Status]), Some(NoStore));
     assert_eq!(merged(&[NoStore, FilterFailed, Status]), Some(FilterFailed));
     assert_eq!(merged(&[FilterFailed, InvalidReceipt, FilterFailed]), Some(InvalidReceipt));
+    assert_eq!(merged(&[InvalidReceipt, RulesFailed]), Some(RulesFailed));
 }
 
 #[test]

@@ -1,15 +1,21 @@
-use crate::plain::Plain;
-use mayread::http::request::{Cacheable, Request, Route, judge_request};
+use crate::plain::{self, Plain};
+use mayread::http::request::{BodyReading, Cacheable, Request, Route, judge_request};
 use mayread::reason::Reason::{self, *};
 use serde_json::{Value as Json, json};
 
 fn request(method: &str, headers: Json) -> Request<Plain> {
     let url = "https://a.test/?q=1".into();
-    Request { method: method.into(), url, has_body: method == "POST", headers: plain!({"$map": headers}) }
+    Request {
+        method: method.into(),
+        url,
+        has_body: method == "POST",
+        headers: plain::headers(headers),
+        query: Plain::Undefined,
+    }
 }
 
 fn judge(request: &Request<Plain>) -> Result<Cacheable, Reason> {
-    judge_request(request, &Route::new(&[], false))
+    judge_request(request, &Route::new(&[], false, &[])).map_err(|it| it.reason)
 }
 
 #[test]
@@ -34,7 +40,7 @@ fn a_request_can_bypass_the_cache_or_ask_for_a_new_answer() {
 fn the_head_of_a_key_is_the_json_of_format_1() {
     let request = request("POST", json!({"accept": "a\"\t\\é", "x-b": "", "cookie": "c"}));
     for (custom_key, kind) in [(false, "body"), (true, "key")] {
-        let route = Route::new(&["X-B", "x-a", "Accept", "x-b"].map(String::from), custom_key);
+        let route = Route::new(&["X-B", "x-a", "Accept", "x-b"].map(String::from), custom_key, &[]);
         let (names, values) = (["accept", "content-type", "x-a", "x-b"], json!(["a\"\t\\é", null, null, ""]));
         let expected = json!([kind, "POST", request.url, names, values]).to_string();
         assert_eq!(judge_request(&request, &route).unwrap().head, expected);
@@ -44,4 +50,21 @@ fn the_head_of_a_key_is_the_json_of_format_1() {
 #[test]
 fn a_keyed_header_that_cannot_be_read_is_not_taken_for_an_absent_one() {
     assert_eq!(judge(&request("POST", json!({"accept": 1}))), Err(KeyFailed));
+}
+
+#[test]
+fn history_in_a_header_or_the_query_is_a_bypass() {
+    assert_eq!(judge(&request("GET", json!({"last-event-id": "7"}))), Err(ServerHistory));
+    assert_eq!(judge(&Request { query: plain!({"chatId": ""}), ..request("GET", json!({})) }), Err(ServerHistory));
+}
+
+#[test]
+fn a_body_is_searched_unless_a_key_stands_in_for_it() {
+    let reading = |method, headers| judge(&request(method, headers)).map(|it| it.body);
+    let gzip = json!({"content-encoding": "gzip"});
+    assert_eq!(reading("POST", json!({"content-encoding": "identity"})), Ok(BodyReading::Json));
+    assert_eq!(reading("POST", json!({"content-type": "Multipart/Form-Data; boundary=b"})), Ok(BodyReading::Form));
+    assert_eq!(reading("POST", gzip.clone()), Err(Encoded));
+    assert_eq!(reading("GET", gzip.clone()), Ok(BodyReading::Skip));
+    assert_eq!(judge_request(&request("POST", gzip), &Route::new(&[], true, &[])).unwrap().body, BodyReading::Skip);
 }

@@ -6,6 +6,9 @@ export const ann = { tenantId: 'acme', principalId: 'ann' }
 export const bob = { tenantId: 'acme', principalId: 'bob' }
 export const cat = { tenantId: 'acme', principalId: 'cat' }
 
+/** Whether the runtime tracks async context. */
+export const TRACKED = !globalThis.UNTRACKED
+
 export const coded = (code, words = '') =>
   expect.objectContaining({ name: 'MayreadError', code, message: expect.stringContaining(words) })
 
@@ -139,3 +142,17 @@ export function streamOf(...chunks) {
     pull: (controller) => (chunks.length > 0 ? controller.enqueue(chunks.shift()) : controller.close()),
   })
 }
+
+/** All that a client gets of a body, and the error that it ends in, if it does. */
+export async function drain(response) {
+  const [reader, decoder] = [response.body.getReader(), new TextDecoder()]
+  let text = ''
+  try {
+    for (let read = await reader.read(); !read.done; read = await reader.read()) text += decoder.decode(read.value)
+    return { text }
+  } catch (error) {
+    return { text, error }
+  }
+}
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))

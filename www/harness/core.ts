@@ -71,12 +71,20 @@ export function getAuthorized(
   allowedIds: ReadonlySet<string> | readonly string[],
   now: number,
 ): string | null {
-  return rules.getAuthorized(store, scope, query, allowedIds, now)
+  try {
+    return rules.getAuthorized(store, scope, query, allowedIds, now)
+  } catch {
+    return null
+  }
 }
 
 /** The candidates that are in the caller's tenant and granted, in order and once each. Never throws. */
 export function authorizeIds(candidateIds: readonly string[], access: Access): string[] {
-  return rules.authorizeIds(candidateIds, access)
+  try {
+    return rules.authorizeIds(candidateIds, access)
+  } catch {
+    return []
+  }
 }
 
 /** Authorizes the candidates, then loads and reranks those alone. */

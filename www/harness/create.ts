@@ -1,8 +1,9 @@
 import type { GateState } from './gate/call.ts'
-import { filterCandidates } from './gate/filter.ts'
+import { filterFor } from './gate/filter.ts'
 import { Flights } from './gate/flights.ts'
 import { purge } from './gate/generations.ts'
 import { readerOf } from './gate/reader.ts'
+import { Recipients } from './gate/recipients.ts'
 import { readSettings } from './gate/settings.ts'
 import { wrap } from './gate/wrap.ts'
 import { createHandler, createMount } from './http/handler.ts'
@@ -25,7 +26,7 @@ export function createGate<Env = unknown>(options: GateOptions<Env>): Gate<Env> 
   }
   const filter = async (principal: Principal, candidates: readonly unknown[], options?: FilterOptions<unknown>) => {
     const caller = { gate, reader: readerOf(principal), env: undefined, client: {} }
-    return (await filterCandidates(caller, candidates, options)).readable
+    return filterFor(caller, Recipients.NONE.andAround(caller, false), candidates, options)
   }
   return {
     handler: createHandler.bind(undefined, gate),

@@ -16,6 +16,7 @@ export type ErrorCode =
   | 'catalog_failed'
   | 'revisions_failed'
   | 'store_failed'
+  | 'rules_failed'
   | 'aborted'
 
 export class MayreadError extends Error {
@@ -27,3 +28,9 @@ export class MayreadError extends Error {
     this.code = code
   }
 }
+
+export const rulesFailure = (cause?: unknown): MayreadError =>
+  new MayreadError('rules_failed', 'a rule was stopped by a full stack or a trap', { cause })
+
+export const isRulesFailure = (error: unknown): error is MayreadError & { code: 'rules_failed' } =>
+  error instanceof MayreadError && error.code === 'rules_failed'

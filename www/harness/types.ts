@@ -79,11 +79,20 @@ export interface FilterOptions<Candidate> {
   limit?: number
 }
 
+/** An id is a string, so candidates such as numbers compile only with the option `id`, which converts them. */
+type Candidates<Candidate, Given> = readonly Candidate[] &
+  ('id' extends Given ? unknown : readonly (string | object | null | undefined)[])
+
+type Option = keyof FilterOptions<unknown>
+
 export interface Context<Env = unknown> {
   principal: Principal
   env: Env
   /** The readable candidates, in order. Writes the receipt. Rejects if the authorizer fails. */
-  filter<Candidate>(candidates: readonly Candidate[], options?: FilterOptions<Candidate>): Promise<Candidate[]>
+  filter<Candidate, Given extends Option = never>(
+    candidates: Candidates<Candidate, Given>,
+    options?: FilterOptions<Candidate> & { [Name in Given]?: unknown },
+  ): Promise<Candidate[]>
   /** Adds sources that did not pass through `filter`, which makes `withheld` unknown. */
   used(sources: readonly (string | { id: string; version?: Version })[]): void
   /** Keeps the answer for the asker alone. */
@@ -108,6 +117,8 @@ export interface HandlerOptions<Env = unknown> {
   identify: Identify<Env>
   /** Request headers that change the answer. */
   vary?: readonly string[] | undefined
+  /** What does not shape the answer, and so is no history: dotted paths in the body, and query or header names. */
+  ignore?: readonly string[] | undefined
   /** Gives what to key on in place of the body, or `null` to bypass. */
   key?: ((request: Request, body: Uint8Array) => Awaitable<string | null>) | undefined
 }
@@ -127,10 +138,11 @@ export interface Gate<Env = unknown> {
     input: Input,
     options?: { signal?: AbortSignal | undefined; env?: Env },
   ) => Promise<{ value: Value; hit: boolean }>
-  filter<Candidate>(
+  /** The readable candidates, in order. Called for an answer that is being made, it adds to that answer's receipt. */
+  filter<Candidate, Given extends Option = never>(
     principal: Principal,
-    candidates: readonly Candidate[],
-    options?: FilterOptions<Candidate>,
+    candidates: Candidates<Candidate, Given>,
+    options?: FilterOptions<Candidate> & { [Name in Given]?: unknown },
   ): Promise<Candidate[]>
   /** Makes a tenant's entries, or one person's private ones, unreleasable. Rejects if the store fails. */
   purge(target: { tenantId: string; principalId?: string }): Promise<void>

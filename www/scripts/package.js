@@ -29,7 +29,8 @@ function buildWasm() {
   const remap = ['--config', `target.wasm32-unknown-unknown.rustflags=${flags}`]
   run('cargo', ['build', '--release', '--locked', '--quiet', ...target, ...remap])
   const built = '.target/wasm32-unknown-unknown/release/mayread.wasm'
-  run('wasm-bindgen', [built, '--target', 'web', '--omit-default-module-path', '--out-dir', GENERATED])
+  const glue = ['--target', 'web', '--omit-default-module-path', '--experimental-reset-state-function']
+  run('wasm-bindgen', [built, ...glue, '--out-dir', GENERATED])
   run('wasm-opt', [WASM, '-O3', '--strip-debug', '--strip-producers', '-o', WASM])
   // It describes the raw exports, and would hide the module's own type.
   rmSync(`${WASM}.d.ts`)

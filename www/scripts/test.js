@@ -56,7 +56,7 @@ const STEPS = {
     setUp: () => ensureCargoTool('wasm-pack', '0.15.1', 'wasm-pack'),
     commands: [['wasm-pack', 'test', '--mode', 'no-install', '--headless', '--chrome', '--test', 'wasm']],
   },
-  harness: { commands: [[...VITEST, '--project', 'node', '--project', 'workerd']] },
+  harness: { commands: [[...VITEST, '--project', 'node', '--project', 'untracked', '--project', 'workerd']] },
   system: {
     programs: [CHROMIUM, PYTHON, REDIS],
     setUp: () => ensurePackages('tests/parts'),

@@ -5,8 +5,10 @@ mod anthropic;
 mod openai_chat;
 mod openai_responses;
 
+use super::Refusal;
 use super::framing::Framing;
-use super::history;
+use super::history::Lifted;
+use super::request::Route;
 use crate::gate::receipt::Terms;
 use crate::input::text;
 use crate::reason::Reason;
@@ -24,7 +26,18 @@ pub struct Body<V> {
 }
 
 /// For a whole answer, what it adds to its receipt.
-pub fn judge_body<V: Value>(body: &Body<V>) -> Result<Terms, Reason> {
+pub fn judge_body<V: Value>(body: &Body<V>, route: &Route) -> Result<Terms, Refusal> {
+    let mut private = false;
+    for record in body.records.each() {
+        // `ignore` says that such an id shapes no answer. It is still the asker's, and a replay would repeat it.
+        let Lifted(has_id) = route.search("the answer's field").fields(&record.field("json"))?;
+        private |= has_id;
+    }
+    let terms = judge_ending(body)?;
+    Ok(Terms { private: terms.private || private, ..terms })
+}
+
+fn judge_ending<V: Value>(body: &Body<V>) -> Result<Terms, Reason> {
     if body.length == 0 {
         return Err(Reason::EmptyAnswer);
     }
@@ -35,9 +48,6 @@ pub fn judge_body<V: Value>(body: &Body<V>) -> Result<Terms, Reason> {
         let json = record.field("json");
         if record.field("event").is("error") || is_error(&json) {
             return Err(Reason::AnswerError);
-        }
-        if history::in_answer(&json) {
-            return Err(Reason::ServerHistory);
         }
         if json.is_undefined() && matches!(body.framing, Framing::Json | Framing::Lines) {
             return Err(Reason::Unfinished);

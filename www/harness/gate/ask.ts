@@ -20,11 +20,11 @@ export function askCatalog(caller: Caller, ids: string[]): Reply | Promise<Reply
 export function nonsense(reason: Reason): MayreadError | undefined {
   switch (reason) {
     case 'authorizer_failed':
-      return new MayreadError(reason, 'authorize must give an array or a Set of ids')
+      return new MayreadError(reason, 'authorize must give an array or a Set of ids, as strings')
     case 'catalog_failed':
       return new MayreadError(
         reason,
-        'catalog must give a Map from id to { tenantId, version? }, with text or a whole number as the version',
+        'catalog must give a Map from id, as a string, to { tenantId, version? }, with text or a whole number as the version',
       )
     default:
       return undefined

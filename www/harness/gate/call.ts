@@ -2,6 +2,7 @@ import type { Bytes } from '../bytes.ts'
 import type { Handover } from '../wasm/rules.ts'
 import type { Flights } from './flights.ts'
 import type { Reader } from './reader.ts'
+import type { Recipients } from './recipients.ts'
 import type { Report } from './report.ts'
 import type { Settings } from './settings.ts'
 
@@ -25,4 +26,8 @@ export interface Caller {
 /** One request on its way through the gate. */
 export interface Call extends Caller {
   report: Report
+  /** The answers in the making that this one is made for. */
+  outer: Recipients
+  /** Tells them that it has no more to add. */
+  leave(): void
 }

@@ -1,27 +1,30 @@
 import type { Context } from '../types.ts'
 import type { Draft } from './draft.ts'
-import { filterCandidates } from './filter.ts'
+import { filterFor } from './filter.ts'
+import type { Recipients } from './recipients.ts'
 
 /** What an origin writes its receipt with. */
-export function contextOf({ call, notes }: Draft): Context {
+export function contextOf({ call, notes, recipients }: Draft): Context {
+  // A wrapped function may use this context through a closure, and its own answer needs those notes too.
+  const to = (): Recipients => recipients.andAround(call, true)
+
+  function note(tell: () => void): void {
+    // Counted ahead: once the stack is full, nothing more can be done.
+    notes.lost++
+    try {
+      tell()
+      notes.lost--
+    } catch {
+      // The count blocks the answer. In a stream's callback, an error would have nobody to catch it.
+    }
+  }
+
   return {
     principal: call.reader.principal,
     env: call.env,
-    async filter(candidates, options) {
-      notes.openCalls++
-      try {
-        const { readable, note } = await filterCandidates(call, candidates, options)
-        notes.add(note)
-        return readable
-      } catch (error) {
-        notes.addTerms({ refusal: 'filter_failed' }, error)
-        throw error
-      } finally {
-        notes.openCalls--
-      }
-    },
-    used: (sources) => notes.addGiven({ used: sources }),
-    keepPrivate: () => notes.addTerms({ private: true }),
-    noStore: () => notes.addTerms({ refusal: 'no_store' }),
+    filter: async (candidates, options) => filterFor(call, to(), candidates, options, notes),
+    used: (sources) => note(() => to().tellGiven({ used: sources })),
+    keepPrivate: () => note(() => to().tellTerms({ private: true })),
+    noStore: () => note(() => to().tellTerms({ refusal: 'no_store' })),
   }
 }

@@ -1,6 +1,8 @@
 import type { Bytes } from '../bytes.ts'
+import { isRulesFailure } from '../error.ts'
 import type { Reason } from '../types.ts'
 import { type Receipt, rules } from '../wasm/rules.ts'
+import { startTracking, within } from './async-context.ts'
 import type { Block } from './block.ts'
 import type { Call } from './call.ts'
 import { checkFresh } from './fresh.ts'
@@ -9,6 +11,8 @@ import { keep } from './keep.ts'
 import type { Lead } from './lead.ts'
 import type { Lookup, Reading } from './lookup.ts'
 import { Notes } from './notes.ts'
+import type { Recipients } from './recipients.ts'
+import { openScope, type Scope } from './scopes.ts'
 
 type State =
   /** It will be stored if it ends well, against what the store held and the time `at` which the origin was called. */
@@ -25,39 +29,50 @@ export class Draft {
   readonly bypassed: boolean
   readonly lead: Lead | undefined
   readonly notes = new Notes((terms) => this.lead?.hear(terms))
+  /** Its own notes, and those of the answers that it is made for. */
+  readonly recipients: Recipients
   #state: State
+  #scopes: Scope[] = []
 
   constructor(call: Call, lookup: Lookup) {
     this.call = call
     this.bypassed = lookup.kind === 'bypass'
     this.lead = lookup.kind === 'miss' ? lookup.lead : undefined
+    this.recipients = call.outer.and(this.notes)
     this.#state = firstState(lookup)
     // Whoever asked for a new answer did not ask to replace everyone's.
-    if (lookup.kind === 'miss' && lookup.question.regenerate) this.notes.addTerms({ private: true })
+    if (lookup.kind === 'miss' && lookup.question.regenerate) this.recipients.tellTerms({ private: true })
   }
 
   /** Fixes what the answer is stored against, so that a purge from now on ends it. */
   async begin(): Promise<void> {
-    const { gate, report } = this.call
+    const { gate, reader, report } = this.call
     report.keepAlive()
+    await startTracking()
     try {
       if (this.#state.kind === 'storable') {
         await ensureGenerations(this.call, this.#state.reading)
         this.#state.at = gate.now()
       }
     } catch (error) {
+      if (isRulesFailure(error)) throw error
       report.explain(error)
       this.pass('store_failed')
     }
     report.originStarts()
+    this.#scopes = openScope({ gate, reader, notes: this.notes })
+  }
+
+  /** Runs the origin's work, so that the calls which it makes join this answer. */
+  enter<T>(work: (draft: Draft) => T): T {
+    return within(this.#scopes, () => work(this))
   }
 
   /** Holds the answer to its sources. If this gives a block, the draft has ended. Shadow mode just reports one. */
-  async check(): Promise<Block | undefined> {
-    const block = await checkFresh(this.call, this.notes, this.#state.kind === 'comparing')
-    if (!block || this.#state.kind === 'ended') return block
-    this.call.report.decide('blocked', block.reason, block.error)
-    this.#state = { kind: 'passing', reason: block.reason }
+  async check({ begun }: { begun: boolean }): Promise<Block | undefined> {
+    const block = await checkFresh(this.call, this.notes, { comparing: this.#state.kind === 'comparing', begun })
+    if (!block) return undefined
+    this.#block(block)
     if (this.call.gate.shadow) return undefined
     await this.end(block.reason)
     return block
@@ -69,20 +84,25 @@ export class Draft {
     return this.#state.kind === 'comparing' ? undefined : this.#refusal(false)
   }
 
-  /** Gives up storing the answer, and lets the waiters go. */
+  /** Gives up storing the answer, and lets the waiters go. Its sources are still checked until it ends. */
   pass(reason: Reason): void {
     if (this.#state.kind === 'storable') this.#state = { kind: 'passing', reason }
     this.lead?.end()
   }
 
-  /** Ends the draft after the origin threw. Gives a block if a failed `filter` call is the likely cause. */
+  /** Ends the draft after an error. Gives a block if the gate is its likely cause, and not the origin. */
   async fail(error: unknown): Promise<Block | undefined> {
-    if (this.#state.kind === 'ended') return undefined
     const filterError = this.notes.errors.filter_failed
-    const reason = this.call.client.signal?.aborted ? 'aborted' : 'filter_failed'
-    if (filterError) this.call.report.decide('blocked', reason, filterError)
+    let block: Block | undefined
+    if (isRulesFailure(error) || this.notes.lost > 0) {
+      block = { reason: 'rules_failed', error }
+      this.#block(block)
+    } else if (filterError) {
+      block = { reason: this.call.client.signal?.aborted ? 'aborted' : 'filter_failed', error }
+      this.call.report.decide('blocked', block.reason, filterError)
+    }
     await this.end('origin_failed')
-    return filterError ? { reason, error } : undefined
+    return block
   }
 
   /** Stores a whole answer, given in pieces, if it may be. Wakes the waiters and sends the decision. Never rejects. */
@@ -90,23 +110,54 @@ export class Draft {
     const { call, notes } = this
     const state = this.#state
     if (state.kind === 'ended') return
-    const refusal = this.#refusal(true, typeof answer === 'string' ? answer : undefined)
-    this.#state = { kind: 'ended' }
-    call.report.explain(notes.errors.filter_failed ?? notes.errors.invalid_receipt)
-
-    if (state.kind === 'comparing') {
-      // An origin that failed says nothing of whether sharing is exact.
-      if (answer !== 'origin_failed')
-        call.report.write({ receiptMatched: rules.receiptsMatch(notes.all, state.stored) })
-    } else {
-      const { used, withheld } = notes.sum()
-      call.report.write({ sourceIds: [...used], withheldIds: withheld })
-      if (refusal) call.report.write({ notStored: refusal })
-      else if (state.kind === 'storable' && typeof answer !== 'string')
+    try {
+      notes.close()
+      const refusal = this.#describe(typeof answer === 'string' ? answer : undefined)
+      this.#state = { kind: 'ended' }
+      call.leave()
+      if (state.kind === 'storable' && !refusal && typeof answer !== 'string') {
         await keep(call, state, notes, answer, this.lead)
+      }
+    } catch (error) {
+      this.#state = { kind: 'ended' }
+      call.report.notStored('rules_failed', error)
     }
     this.lead?.end()
     call.report.send()
+  }
+
+  /** Sends the decision on an answer that is not stored, before it has ended. Never throws. */
+  reportEarly(): void {
+    try {
+      this.#describe(undefined)
+    } catch (error) {
+      this.call.report.notStored('rules_failed', error)
+    }
+    this.call.report.send()
+  }
+
+  #block({ reason, error }: Block): void {
+    if (this.#state.kind === 'ended') return
+    this.#state = { kind: 'passing', reason }
+    this.call.report.decide('blocked', reason, error)
+    this.call.outer.tellTerms({ refusal: 'nested_failed' })
+  }
+
+  /** Writes the receipt to the decision. Gives the reason not to store the answer, if there is one. */
+  #describe(flaw: Reason | undefined): Reason | undefined {
+    const { call, notes } = this
+    call.report.explain(notes.errors.filter_failed ?? notes.errors.invalid_receipt)
+    if (this.#state.kind === 'comparing') {
+      const receiptMatched = rules.receiptsMatch(notes.all, this.#state.stored)
+      // An origin that failed says nothing of whether sharing is exact.
+      if (flaw !== 'origin_failed') call.report.write({ receiptMatched })
+      return undefined
+    }
+    const { used, withheld } = notes.sum()
+    const refusal = this.#refusal(true, flaw)
+    call.report.write({ sourceIds: [...used], withheldIds: [...withheld] })
+    if (refusal) call.report.notStored(refusal)
+    return refusal
   }
 
   #refusal(ended: boolean, answer?: Reason): Reason | undefined {

@@ -4,9 +4,31 @@ import type { FilterOptions } from '../types.ts'
 import { type Receipt, rules } from '../wasm/rules.ts'
 import { ask, nonsense } from './ask.ts'
 import type { Caller } from './call.ts'
+import type { Notes } from './notes.ts'
+import type { Recipients } from './recipients.ts'
 
-/** The readable candidates, and the note that records the decisions. */
-export async function filterCandidates<Candidate>(
+/** The readable candidates. The decisions, or the failure, go to every answer that the call runs for. */
+export async function filterFor<Candidate>(
+  caller: Caller,
+  recipients: Recipients,
+  candidates: readonly Candidate[],
+  options: FilterOptions<Candidate> | undefined,
+  own?: Notes,
+): Promise<Candidate[]> {
+  const leave = recipients.expect(own)
+  try {
+    const { readable, note } = await filterCandidates(caller, candidates, options)
+    recipients.tell(note)
+    return readable
+  } catch (error) {
+    recipients.tellTerms({ refusal: 'filter_failed' }, error)
+    throw error
+  } finally {
+    leave()
+  }
+}
+
+async function filterCandidates<Candidate>(
   caller: Caller,
   given: readonly Candidate[],
   options: FilterOptions<Candidate> = {},

@@ -1,18 +1,25 @@
 import { MayreadError } from '../error.ts'
-import { rules } from '../wasm/rules.ts'
+import { type Occasion, rules } from '../wasm/rules.ts'
 import { ask, nonsense } from './ask.ts'
 import type { Block } from './block.ts'
 import type { Caller } from './call.ts'
 import type { Notes } from './notes.ts'
 import type { Failure } from './timed.ts'
 
-/** `checkFresh`: puts the sources that have been named since the last check to the authorizer. */
-export async function checkFresh(caller: Caller, notes: Notes, comparing: boolean): Promise<Block | undefined> {
+/** `checkFresh`: puts the sources that have not been checked to the authorizer, and then any named meanwhile. */
+export async function checkFresh(
+  caller: Caller,
+  notes: Notes,
+  { comparing, begun }: Omit<Occasion, 'checkFresh'>,
+): Promise<Block | undefined> {
   try {
-    const ids = rules.dueSources(notes.takeUnchecked(), { checkFresh: caller.gate.checkFresh, comparing })
-    if (typeof ids === 'string') return { reason: ids, error: notes.errors[ids] }
-    const reason = ids.length > 0 ? rules.checkFresh(ids, await ask(caller, ids)) : undefined
-    return reason && { reason, error: nonsense(reason) ?? unreadable() }
+    for (; notes.hasUnchecked; begun = true) {
+      const ids = rules.dueSources(notes.takeUnchecked(), { checkFresh: caller.gate.checkFresh, comparing, begun })
+      if (typeof ids === 'string') return { reason: ids, error: notes.errors[ids] }
+      const reason = ids.length > 0 ? rules.checkFresh(ids, await ask(caller, ids)) : undefined
+      if (reason) return { reason, error: nonsense(reason) ?? unreadable() }
+    }
+    return undefined
   } catch (error) {
     return { reason: (error as Failure).code, error }
   }

@@ -1,7 +1,7 @@
 import type { Bytes } from '../bytes.ts'
-import type { MayreadError } from '../error.ts'
+import { isRulesFailure, type MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
-import { type Handover, type Hit, rules, type Snapshot } from '../wasm/rules.ts'
+import { type Handover, type Hit, type Refusal, rules, type Snapshot } from '../wasm/rules.ts'
 import { ask, nonsense } from './ask.ts'
 import type { Call } from './call.ts'
 import type { Lead } from './lead.ts'
@@ -18,8 +18,6 @@ export interface Question {
   body: Bytes
   /** The client wants a new answer, for itself. */
   regenerate: boolean
-  /** After a miss: whether to bypass the cache after all. */
-  namesHistory?: (() => boolean) | undefined
 }
 
 export type Lookup = { kind: 'hit'; hit: Hit } | Miss | Bypass
@@ -34,9 +32,8 @@ export interface Miss {
   lead?: Lead
 }
 
-export interface Bypass {
+export interface Bypass extends Refusal {
   kind: 'bypass'
-  reason: Reason
 }
 
 /** What the store held for a request, and the ticks at which the read began. */
@@ -53,14 +50,11 @@ export async function lookUp(call: Call, question: Question | Bypass, handover?:
   const { gate, report } = call
   if (question.kind === 'bypass') {
     report.decide('bypass', question.reason)
+    if (question.detail) report.write({ detail: question.detail })
     return question
   }
   let reading: Reading | undefined
-  const miss = (reason: Reason, error?: unknown): Miss | Bypass => {
-    if (!handover && question.namesHistory?.()) {
-      report.decide('bypass', 'server_history')
-      return { kind: 'bypass', reason: 'server_history' }
-    }
+  const miss = (reason: Reason, error?: unknown): Miss => {
     report.decide('miss', reason, error)
     return { kind: 'miss', reason, question, reading }
   }
@@ -83,6 +77,7 @@ export async function lookUp(call: Call, question: Question | Bypass, handover?:
     report.released(verdict)
     return { kind: 'hit', hit: verdict }
   } catch (error) {
+    if (isRulesFailure(error)) throw error
     const { code } = error as Failure | (MayreadError & { code: 'invalid_option' })
     // A part that obeys its signal fails when the client hangs up, through no fault of its own.
     if (call.client.signal?.aborted) return miss('aborted')

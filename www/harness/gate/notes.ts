@@ -1,52 +1,86 @@
+import { rulesFailure } from '../error.ts'
 import type { Reason } from '../types.ts'
 import { type Receipt, rules, type Sum, type Terms } from '../wasm/rules.ts'
 
 /** What the gate is told while one answer is made. The rules add the notes up to its receipt. */
 export class Notes {
   readonly all: Receipt[] = []
-  /** Calls that have yet to add their note. */
+  /** Calls that have yet to add their notes. */
   openCalls = 0
-  /** What was thrown, for each refusal that came of an error. */
+  /** Notes that were given and could not be read, as the stack was full or the module failed. */
+  lost = 0
+  /** Each refusal among the notes, with what was thrown if it came of an error. */
   readonly errors: Partial<Record<Reason, unknown>> = {}
   #unchecked: Receipt[] = []
   #sum: Sum | undefined
-  readonly #onTerms: (terms: Terms) => void
+  /** Until the answer ends. */
+  #onTerms: ((terms: Terms) => void) | undefined
+  #onClaim: (() => void) | undefined
 
   constructor(onTerms: (terms: Terms) => void) {
     this.#onTerms = onTerms
   }
 
+  get isOpen(): boolean {
+    return this.#onTerms !== undefined
+  }
+
+  get hasSources(): boolean {
+    return this.all.some((note) => note.used)
+  }
+
+  get hasUnchecked(): boolean {
+    return this.#unchecked.length > 0 || this.lost > 0
+  }
+
+  /** Adds a note that the fresh check has to see. */
   add(note: Receipt, error?: unknown): void {
-    this.all.push(note)
-    this.#unchecked.push(note)
-    // A note that changes neither the ids nor the refusal leaves the sum as it is.
-    if (note.used || note.withheld || note.terms?.refusal) this.#sum = undefined
+    if (!this.isOpen) return
+    if (note.used || note.terms?.refusal) this.#unchecked.push(note)
     if (note.terms?.refusal) this.errors[note.terms.refusal] ??= error
-    if (note.terms) this.#onTerms(note.terms)
+    if (isClaim(note)) this.#onClaim?.()
+    this.addGuard(note)
   }
 
-  addTerms(terms: Terms, error?: unknown): void {
-    this.add({ terms }, error)
-  }
-
-  /** Adds a checked copy of a note that an origin gave, in the form of the `Mayread-Receipt` header. */
-  addGiven(given: unknown): void {
-    try {
-      this.add(rules.readReceipt(given))
-    } catch (error) {
-      this.addTerms({ refusal: 'invalid_receipt' }, error)
-    }
+  /** Adds a note that counts for the stored entry alone. */
+  addGuard(note: Receipt): void {
+    if (!this.isOpen || !(note.used || note.withheld || note.terms)) return
+    this.all.push(note)
+    if (note.used || note.withheld || note.terms?.refusal) this.#sum = undefined
+    if (note.terms) this.#onTerms?.(note.terms)
   }
 
   sum(): Sum {
+    this.#noteLost()
     this.#sum ??= rules.sumReceipt(this.all)
     return this.#sum
   }
 
   /** The notes that were added since the last call. */
   takeUnchecked(): Receipt[] {
-    const notes = this.#unchecked
-    this.#unchecked = []
-    return notes
+    this.#noteLost()
+    return this.#unchecked.splice(0)
+  }
+
+  /** Resolves once there is an unchecked note that the authorizer has not just allowed. For one caller at a time. */
+  claimed(): Promise<undefined> {
+    return new Promise((resolve) => {
+      this.#onClaim = () => resolve(undefined)
+      if (this.#unchecked.some(isClaim)) resolve(undefined)
+    })
+  }
+
+  /** Work that an origin leaves running keeps its notes alive, so they let go of all else. */
+  close(): void {
+    this.#noteLost()
+    this.#onTerms = this.#onClaim = undefined
+  }
+
+  #noteLost(): void {
+    if (this.lost === 0) return
+    this.lost = 0
+    this.add({ terms: { refusal: 'rules_failed' } }, rulesFailure())
   }
 }
+
+const isClaim = (note: Receipt): boolean => Boolean(note.terms?.refusal ?? (note.used && !note.allowed))

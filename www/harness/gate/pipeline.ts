@@ -1,4 +1,5 @@
 import type { Bytes } from '../bytes.ts'
+import { isRulesFailure } from '../error.ts'
 import type { Awaitable, Context, WorkerContext } from '../types.ts'
 import type { Block } from './block.ts'
 import type { Call, Caller, GateState } from './call.ts'
@@ -7,11 +8,14 @@ import { contextOf } from './context.ts'
 import { Draft } from './draft.ts'
 import { type Bypass, lookUp, type Question } from './lookup.ts'
 import type { Reader } from './reader.ts'
+import { Recipients } from './recipients.ts'
 import { Report } from './report.ts'
 
 /** What differs between a request to a handler and a call of a wrapped function, in the order of its use. */
 export interface Job<Made, Result> extends Pick<Caller, 'env' | 'client'> {
   ctx?: WorkerContext | undefined
+  /** Whether such a job seldom runs for another answer, which matters where the runtime cannot tell. */
+  mostlyApart: boolean
   identify(): Awaitable<Reader | Block>
   question(call: Call): Awaitable<Question | Bypass>
   /** Gives a released answer to the caller. */
@@ -28,29 +32,34 @@ export interface Job<Made, Result> extends Pick<Caller, 'env' | 'client'> {
 export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result>): Promise<Result> {
   const report = new Report(gate, job.ctx)
   let draft: Draft | undefined
+  let made: Made | undefined
   try {
+    // Who asks, and for which answers that are being made?
     const reader = await job.identify()
     if ('reason' in reader) return job.refuse(report.block(reader))
     report.identified(reader)
-    const call: Call = { gate, reader, env: job.env, client: job.client, report }
+    const outer = Recipients.NONE.andAround({ gate, reader }, job.mostlyApart)
+    const call: Call = { gate, reader, env: job.env, client: job.client, report, outer, leave: outer.expect() }
 
-    const question = await job.question(call)
-    let lookup = await lookUp(call, question)
+    // Is there an entry that this reader may have, now or after an identical request?
+    let lookup = await lookUp(call, await job.question(call))
     if (lookup.kind === 'miss') lookup = await coalesce(call, lookup)
     if (lookup.kind === 'hit' && !gate.shadow) {
+      outer.tell(lookup.hit.receipt)
+      call.leave()
       report.send()
       return job.replay(lookup.hit.answer)
     }
 
+    // If not, the origin answers, and that answer is held to its sources too.
     draft = new Draft(call, lookup)
     await draft.begin()
-    const made = await job.make(draft, contextOf(draft))
-    const block = await draft.check()
-    if (block) return job.refuse(block, draft, made)
-    return await job.deliver(draft, made)
+    made = await draft.enter((draft) => job.make(draft, contextOf(draft)))
+    const block = await draft.check({ begun: false })
+    return block ? job.refuse(block, draft, made) : await job.deliver(draft, made)
   } catch (error) {
-    const block = await draft?.fail(error)
-    if (block) return job.refuse(block, draft)
+    const block = draft ? await draft.fail(error) : isRulesFailure(error) && report.block({ reason: error.code, error })
+    if (block) return job.refuse(block, draft, made)
     throw error
   }
 }

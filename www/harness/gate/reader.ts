@@ -1,4 +1,4 @@
-import { MayreadError } from '../error.ts'
+import { isRulesFailure, MayreadError } from '../error.ts'
 import { toJson } from '../json.ts'
 import type { Principal } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
@@ -8,6 +8,8 @@ export interface Reader {
   principal: Principal
   /** As JSON with sorted keys, or empty. */
   attributes: string
+  /** Once `fingerprintOf` has made it. */
+  fingerprint?: string
 }
 
 /** Takes a copy, so that an object which the caller reuses cannot change identity halfway. */
@@ -28,8 +30,14 @@ export function admitReader(given: Principal): Reader | Block {
   try {
     return readerOf(given)
   } catch (error) {
-    return { reason: 'invalid_principal', error }
+    return { reason: isRulesFailure(error) ? error.code : 'invalid_principal', error }
   }
+}
+
+/** An opaque key that two readers have in common if nothing tells them apart. */
+export function fingerprintOf(reader: Reader): string {
+  reader.fingerprint ??= rules.fingerprint(reader.principal, reader.attributes)
+  return reader.fingerprint
 }
 
 function shallowCopy(given: Principal): Principal {

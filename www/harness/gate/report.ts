@@ -1,18 +1,20 @@
 import { MayreadError } from '../error.ts'
 import type { Decision, Reason, WorkerContext } from '../types.ts'
 import type { Hit } from '../wasm/rules.ts'
+import { outside } from './async-context.ts'
 import type { Block } from './block.ts'
 import type { Reader } from './reader.ts'
 import type { Settings } from './settings.ts'
 
 /** Gathers one request's decision, and gives it to `onDecision` once. Nothing can read it back and act on it. */
 export class Report {
-  readonly #decision: Decision
+  #decision: Decision
   readonly #ctx: WorkerContext | undefined
-  #listener: Settings['onDecision']
+  readonly #listener: Settings['onDecision']
   readonly #startedAt: number
   #originAt: number | undefined
-  #sent: (() => void) | undefined
+  #isSent = false
+  #onSent: (() => void) | undefined
 
   constructor(settings: Settings, ctx?: WorkerContext) {
     this.#ctx = ctx
@@ -46,6 +48,8 @@ export class Report {
 
   decide(outcome: Decision['outcome'], reason: Reason, error?: unknown): void {
     this.write({ outcome, reason })
+    // An answer that was reported early, as nobody was reading it, can still be blocked, and that must be heard.
+    if (outcome === 'blocked') this.#isSent = false
     this.explain(error)
   }
 
@@ -75,7 +79,7 @@ export class Report {
   keepAlive(): void {
     this.#ctx?.waitUntil(
       new Promise<void>((resolve) => {
-        this.#sent = resolve
+        this.#onSent = resolve
       }),
     )
   }
@@ -85,19 +89,21 @@ export class Report {
   }
 
   send(): void {
-    this.#sent?.()
+    this.#onSent?.()
     const listener = this.#listener
-    if (listener === undefined) return
-    this.#listener = undefined
+    if (listener === undefined || this.#isSent) return
+    this.#isSent = true
+    const decision = this.#decision
+    this.#decision = { ...decision }
     const now = performance.now()
     const originAt = this.#originAt ?? now
-    this.#decision.timings = {
+    decision.timings = {
       lookupMs: originAt - this.#startedAt,
       originMs: now - originAt,
       totalMs: now - this.#startedAt,
     }
     try {
-      const result = listener(this.#decision)
+      const result = outside(() => listener(decision))
       if (result === undefined) return
       const heard = Promise.resolve(result).catch(() => {})
       this.#ctx?.waitUntil(heard)

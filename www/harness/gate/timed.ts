@@ -1,5 +1,6 @@
 import { MayreadError } from '../error.ts'
 import type { Awaitable, Io } from '../types.ts'
+import { outside } from './async-context.ts'
 import type { Caller } from './call.ts'
 import { PartIo } from './io.ts'
 
@@ -27,7 +28,7 @@ export function timed<T>(
   const io = new PartIo(caller)
   let result: Awaitable<T>
   try {
-    result = work(io)
+    result = outside(() => work(io))
     if (!isThenable(result)) {
       PartIo.end(io)
       return result

@@ -26,6 +26,7 @@ export function wrap(gate: GateState, name: string, compute: Compute) {
     const answering = serve<string, Result>(gate, {
       env,
       client: { signal },
+      mostlyApart: false,
       identify: () => admitReader(principal),
       question() {
         const body = encode(json)

@@ -1,4 +1,4 @@
-import { RUNTIME } from './runtime.ts'
+import { RUNTIME } from '../runtime.ts'
 import { Tap } from './tap.ts'
 
 /** The values of `Content-Encoding` that `fetch` leaves on a body which it has decoded. */
@@ -43,7 +43,7 @@ export async function decodedBody(response: Response, headers: Headers): Promise
   const sniff = SNIFFS.get(coding.toLowerCase())
   if (sniff === undefined) return response.body
 
-  const tap = new Tap(response.body, 2)
+  const tap = new Tap(response.body.getReader(), 2)
   await tap.ended
   const [first = 0, second = 0] = tap.bytes
   const format = tap.bytes.length === 0 ? 'plain' : sniff((first << 8) | second, fetched)

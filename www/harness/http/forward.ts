@@ -1,18 +1,19 @@
 import type { Bytes } from '../bytes.ts'
 import type { Draft } from '../gate/draft.ts'
-import type { Reason, WorkerContext } from '../types.ts'
-import { type Head, type Route, rules } from '../wasm/rules.ts'
+import type { Reason } from '../types.ts'
+import { type Head, type Refusal, type Route, rules } from '../wasm/rules.ts'
 import { decodedBody } from './encoding.ts'
+import { listOf } from './fields.ts'
+import { Guard } from './guard.ts'
 import { splitBody } from './records.ts'
 import { pack } from './replay.ts'
 import { cacheStatus, markForwarded } from './response-headers.ts'
 import { type Ending, Tap } from './tap.ts'
 
-/** The origin's response, and a copy of its headers without the receipt. */
-export interface Made {
-  response: Response
-  headers: Headers
-}
+/** How much of an answer that is not stored is read ahead, so that a short one ends even if nobody reads it. */
+const READ_AHEAD_BYTES = 16_384
+/** How long the decision on a longer one waits for its client to start reading. */
+const UNREAD_MS = 1000
 
 const NOT_WHOLE: Record<Exclude<Ending, 'whole'>, Reason> = {
   too_large: 'answer_too_large',
@@ -20,22 +21,95 @@ const NOT_WHOLE: Record<Exclude<Ending, 'whole'>, Reason> = {
   cancelled: 'aborted',
 }
 
-/** Passes the origin's answer on, while a copy goes to the store. */
-export async function forward(
-  draft: Draft,
-  { response, headers }: Made,
-  route: Route,
-  ctx: WorkerContext | undefined,
-): Promise<Response> {
-  let body = await decodedBody(response, headers)
-  const head = draft.settled() ?? rules.judgeHead(response.status, headers, route)
-  if (typeof head === 'string' || body === null) await draft.end(typeof head === 'string' ? head : 'empty_answer')
-  else body = copyToStore(draft, head, body, ctx)
-  if (!draft.call.gate.shadow) markForwarded(headers, cacheStatus(draft))
-  return rebuilt(response, body, headers)
+/** The origin's response, and a copy of its headers without the receipt. */
+export interface Made {
+  response: Response
+  headers: Headers
 }
 
-function rebuilt(response: Response, body: ReadableStream<Uint8Array> | null, headers: Headers): Response {
+/** What to store of a body that came whole, or why not to. */
+type Judge = (body: Bytes) => Bytes[] | Reason
+
+/**
+ * Passes the origin's answer on, while a copy goes to the store if it may be kept. Unless the host lets
+ * that go on in the `background`, the open response is all that keeps it from freezing the process.
+ */
+export async function forward(draft: Draft, made: Made, route: Route, background: boolean): Promise<Response> {
+  const { response, headers } = made
+  const { gate } = draft.call
+  const body = await draft.enter(() => decodedBody(response, headers))
+  const settled = draft.settled()
+  const head = settled ? { reason: settled } : rules.judgeHead(response.status, listOf(headers), route)
+  if (!gate.shadow) markForwarded(headers, cacheStatus(draft))
+
+  if (body === null) {
+    await draft.end(giveUp(draft, 'reason' in head ? head : { reason: 'empty_answer' }))
+    return rebuilt(made, null)
+  }
+  if ('reason' in head) {
+    const reason = giveUp(draft, head)
+    return rebuilt(
+      made,
+      relay(draft, body, READ_AHEAD_BYTES, () => reason, background),
+    )
+  }
+  draft.recipients.tellTerms(head.terms)
+  draft.lead?.expectSources(() => draft.notes.hasSources)
+  return rebuilt(
+    made,
+    relay(draft, body, gate.answerBytes, (whole) => judge(draft, route, head, whole), background),
+  )
+}
+
+/** Gives the body for the client, and ends the draft when that body ends. */
+function relay(
+  draft: Draft,
+  body: ReadableStream<Uint8Array>,
+  limit: number,
+  judge: Judge,
+  background: boolean,
+): ReadableStream<Uint8Array> {
+  const guard = new Guard(body, draft)
+  const tap = new Tap(guard, limit, () => draft.lead?.beat())
+  const { signal } = draft.call.client
+  const cancel = (): void => tap.cancel(signal?.reason)
+  signal?.addEventListener('abort', cancel)
+
+  const ended = tap.ended.then(async (ending) => {
+    const answer = ending === 'whole' ? judge(tap.bytes) : giveUp(draft, { reason: NOT_WHOLE[ending] })
+    if (ending === 'too_large') {
+      const unread = setTimeout(() => tap.isRead || draft.reportEarly(), UNREAD_MS)
+      await guard.ended
+      clearTimeout(unread)
+    }
+    signal?.removeEventListener('abort', cancel)
+    await draft.end(answer)
+  })
+  return tap.stream(background ? undefined : ended)
+}
+
+function judge(draft: Draft, route: Route, head: Head, body: Bytes): Bytes[] | Reason {
+  try {
+    const framing = rules.framingOf(head.framing, body)
+    const records = splitBody(framing, body)
+    const terms = rules.judgeBody({ framing, length: body.length, tail: body.subarray(-4), records }, route)
+    if ('reason' in terms) return giveUp(draft, terms)
+    draft.recipients.tellTerms(terms)
+    return pack(head.headers, body)
+  } catch {
+    return giveUp(draft, { reason: 'rules_failed' })
+  }
+}
+
+/** What keeps this answer out of the cache may be history or a failure, so it keeps out any that is built on it. */
+function giveUp(draft: Draft, { reason, detail }: Refusal): Reason {
+  if (detail) draft.call.report.write({ detail })
+  draft.pass(reason)
+  draft.call.outer.tellTerms({ refusal: 'nested_failed' })
+  return reason
+}
+
+function rebuilt({ response, headers }: Made, body: ReadableStream<Uint8Array> | null): Response {
   const { status, statusText, webSocket } = response as Response & { webSocket?: unknown }
   if (!webSocket && !headers.has('content-encoding')) return new Response(body, { status, statusText, headers })
   // On Workers, a copy keeps an upgraded connection, and whether its body is encoded already.
@@ -43,34 +117,4 @@ function rebuilt(response: Response, body: ReadableStream<Uint8Array> | null, he
   for (const name of [...copy.headers.keys()]) copy.headers.delete(name)
   for (const [name, value] of headers) copy.headers.append(name, value)
   return copy
-}
-
-function copyToStore(
-  draft: Draft,
-  head: Head,
-  body: ReadableStream<Uint8Array>,
-  ctx: WorkerContext | undefined,
-): ReadableStream<Uint8Array> {
-  const { call, notes, lead } = draft
-  notes.addTerms(head.terms)
-  lead?.expectSources(() => notes.sum().used.length > 0)
-  const tap = new Tap(body, call.gate.answerBytes, () => lead?.beat())
-  const { signal } = call.client
-  const cancel = (): void => tap.cancel(signal?.reason)
-  signal?.addEventListener('abort', cancel)
-  const stored = tap.ended.then((ending) => {
-    signal?.removeEventListener('abort', cancel)
-    return draft.end(ending === 'whole' ? judge(draft, head, tap.bytes) : NOT_WHOLE[ending])
-  })
-  // Without `waitUntil`, the open response is all that keeps a host from freezing the process.
-  return tap.stream(ctx ? undefined : stored)
-}
-
-function judge({ notes }: Draft, head: Head, body: Bytes): Bytes[] | Reason {
-  const framing = rules.framingOf(head.framing, body)
-  const records = splitBody(framing, body)
-  const terms = rules.judgeBody({ framing, length: body.length, tail: body.subarray(-4), records })
-  if (typeof terms === 'string') return terms
-  notes.addTerms(terms)
-  return pack(head.headers, body)
 }

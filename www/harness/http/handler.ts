@@ -1,6 +1,6 @@
 import type { GateState } from '../gate/call.ts'
 import { serve } from '../gate/pipeline.ts'
-import { callback, checkOptions, type Rule, required } from '../options.ts'
+import { callback, checkOptions, type Rule, required, text } from '../options.ts'
 import type { HandlerOptions, Origin } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
 import { HttpJob } from './job.ts'
@@ -12,6 +12,14 @@ const headerNames: Rule = {
   expected: 'an array of header names',
 }
 
+const fieldNames: Rule = {
+  test: (value) =>
+    Array.isArray(value) && value.every((it) => text.test(it) && it.isWellFormed() && !it.includes('\0')),
+  expected: 'an array of dotted paths, and names of query parameters and headers',
+}
+
+const trimmed = (names: readonly string[] = []): string[] => names.map((name) => name.trim())
+
 export function createHandler(gate: GateState, origin: Origin<unknown>, options: HandlerOptions) {
   checkOptions('handler', { origin }, { origin: required(callback) })
   const mount = createMount(gate, options)
@@ -21,10 +29,14 @@ export function createHandler(gate: GateState, origin: Origin<unknown>, options:
 }
 
 export function createMount(gate: GateState, options: HandlerOptions): Mount {
-  checkOptions('handler', options, { identify: required(callback), vary: headerNames, key: callback })
-  const { key, vary = [] } = options
-  const trimmed = vary.map((name) => name.trim())
-  const route = { ...rules.route(trimmed, key !== undefined), key }
+  checkOptions('handler', options, {
+    identify: required(callback),
+    vary: headerNames,
+    key: callback,
+    ignore: fieldNames,
+  })
+  const { key, vary, ignore } = options
+  const route = { ...rules.route(trimmed(vary), key !== undefined, trimmed(ignore)), key }
   return {
     serve: async (exchange) => serve(gate, new HttpJob(route, exchange)),
     isOuterCacheHeader: rules.isOuterCacheHeader,

@@ -20,6 +20,7 @@ export class HttpJob implements Job<Made, Response> {
   readonly env: unknown
   readonly client: Request
   readonly ctx: WorkerContext | undefined
+  readonly mostlyApart = true
   readonly #route: RouteSettings
   readonly #exchange: Exchange
   readonly #request: Request
@@ -60,16 +61,16 @@ export class HttpJob implements Job<Made, Response> {
     return replay(answer)
   }
 
-  async make({ notes }: Draft, context: Context): Promise<Made> {
+  async make({ recipients }: Draft, context: Context): Promise<Made> {
     const { origin } = this.#exchange
     const response = await origin(forOrigin(this.#request, this.#incoming?.body), { ...context, ctx: this.ctx })
     const headers = new Headers(response.headers)
-    takeReceipt(headers, notes)
+    takeReceipt(headers, recipients)
     return { response, headers }
   }
 
   deliver(draft: Draft, made: Made): Promise<Response> {
-    return forward(draft, made, this.#route, this.ctx)
+    return forward(draft, made, this.#route, this.ctx !== undefined)
   }
 
   refuse(block: Block, draft?: Draft, made?: Made): Response {

@@ -1,7 +1,9 @@
 import { baseUrl, checkOptions, required, toUrl } from '../options.ts'
+import { RUNTIME } from '../runtime.ts'
 import { decodedBody } from './encoding.ts'
+import { RECEIPT } from './gate-headers.ts'
 import { problem } from './problem.ts'
-import { RUNTIME } from './runtime.ts'
+import { announcesReceipt } from './response-headers.ts'
 
 /** They describe one connection (RFC 9110, 7.6.1), and so end with it. */
 const HOP_BY_HOP = [
@@ -68,6 +70,8 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
       return badGateway()
     }
     const replied = endToEnd(response.headers).headers
+    // The gate has to learn that the receipt in the header, if there is one, is not all of it.
+    if (announcesReceipt(response.headers)) replied.set('trailer', RECEIPT)
     const { status, statusText } = response
     return new Response(await decodedBody(response, replied), { status, statusText, headers: replied })
   }

@@ -12,7 +12,7 @@ interface BodyRecord {
 export function splitBody(framing: Framing, bytes: Uint8Array): BodyRecord[] | undefined {
   const text = attempt(decode, bytes)
   if (text === undefined) return undefined
-  const record = (data: string, event?: string): BodyRecord => ({ event, data, json: attempt(JSON.parse, data) })
+  const record = (data: string, event?: string): BodyRecord => ({ event, data, json: parseJson(data) })
   if (framing === 'lines') {
     return text.split('\n').flatMap((line) => (line.trim() === '' ? [] : [record(line)]))
   }
@@ -25,10 +25,8 @@ export function splitBody(framing: Framing, bytes: Uint8Array): BodyRecord[] | u
   return records
 }
 
-/** `undefined` for bytes that are not JSON. */
-export function parseJson(bytes: Uint8Array): unknown {
-  return attempt((it) => JSON.parse(new TextDecoder().decode(it)), bytes)
-}
+/** `undefined` for text that is not JSON. */
+export const parseJson = (text: string): unknown => attempt(JSON.parse, text)
 
 function attempt<T, U>(parse: (input: T) => U, input: T): U | undefined {
   try {

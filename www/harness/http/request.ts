@@ -2,8 +2,8 @@ import { type Bytes, encode } from '../bytes.ts'
 import type { Call } from '../gate/call.ts'
 import type { Bypass, Question } from '../gate/lookup.ts'
 import type { HandlerOptions, Reason } from '../types.ts'
-import { type Route, rules } from '../wasm/rules.ts'
-import { parseJson } from './records.ts'
+import { type Refusal, type Route, rules } from '../wasm/rules.ts'
+import { fieldsOf, judgeFields, listOf } from './fields.ts'
 import { Tap } from './tap.ts'
 
 export interface RouteSettings extends Route {
@@ -18,40 +18,45 @@ export interface Incoming {
 }
 
 const NO_BODY: Bytes = new Uint8Array()
+const TOO_LARGE: Refusal = { reason: 'request_too_large' }
+const BROKEN: Refusal = { reason: 'aborted' }
 
 export async function readRequest(call: Call, request: Request, route: RouteSettings): Promise<Incoming> {
   const { method, url, headers } = request
   const declared = headers.get('content-length')
   // workerd gives even a GET a body, if it declares one. Asking a POST for its stream would slow its reading.
   const hasBody = method === 'POST' || (declared !== '0' && Boolean(request.body))
-  const cacheable = rules.judgeRequest({ method, url, hasBody, headers }, route)
-  if (typeof cacheable === 'string') return bypass(cacheable)
+  const query = url.includes('?') ? fieldsOf(new URL(url).searchParams) : undefined
+  const cacheable = rules.judgeRequest({ method, url, hasBody, headers: listOf(headers), query }, route)
+  if ('reason' in cacheable) return bypass(cacheable)
 
   const body = hasBody ? await readBody(request, declared, call.gate.requestBytes) : NO_BODY
   if ('question' in body) return body
+  const refusal = await judgeFields(body, cacheable.body, headers, route)
+  if (refusal) return bypass(refusal, body)
   const keyed = route.key ? await customKey(route.key, request, body) : body
-  if (typeof keyed === 'string') return bypass(keyed, body)
-  const namesHistory = () => !route.key && rules.namesHistory([...new URL(url).searchParams.keys()], parseJson(body))
-  return { question: { kind: 'question', ...cacheable, body: keyed, namesHistory }, body }
+  if (typeof keyed === 'string') return bypass({ reason: keyed }, body)
+  return { question: { kind: 'question', head: cacheable.head, body: keyed, regenerate: cacheable.regenerate }, body }
 }
 
-const bypass = (reason: Reason, body?: Bytes | Tap): Incoming => ({ question: { kind: 'bypass', reason }, body })
+const bypass = (refusal: Refusal, body?: Bytes | Tap): Incoming => ({ question: { kind: 'bypass', ...refusal }, body })
 
 /** The whole body, or a bypass if it breaks off or exceeds the limit. */
 async function readBody(request: Request, declared: string | null, limit: number): Promise<Bytes | Incoming> {
-  if (Number(declared) > limit) return bypass('request_too_large')
+  if (Number(declared) > limit) return bypass(TOO_LARGE)
   // The server holds a body to its declared length, and `arrayBuffer` is far faster than reading a stream.
   // In Firefox a request has no `body`, and that is the one way to read it.
   if (declared === null && request.body) {
-    const tap = new Tap(request.body, limit)
+    const tap = new Tap(request.body.getReader(), limit)
     const ending = await tap.ended
-    return ending === 'whole' ? tap.bytes : bypass(ending === 'too_large' ? 'request_too_large' : 'aborted', tap)
+    return ending === 'whole' ? tap.bytes : bypass(ending === 'too_large' ? TOO_LARGE : BROKEN, tap)
   }
   try {
     const body = new Uint8Array(await request.arrayBuffer())
-    return body.length > limit ? bypass('request_too_large', body) : body
+    return body.length > limit ? bypass(TOO_LARGE, body) : body
   } catch (error) {
-    return bypass('aborted', new Tap(new ReadableStream({ start: (controller) => controller.error(error) }), limit))
+    const broken = new ReadableStream({ start: (controller) => controller.error(error) })
+    return bypass(BROKEN, new Tap(broken.getReader(), limit))
   }
 }
 

@@ -2,6 +2,8 @@ import type { Bytes } from '../bytes.ts'
 
 export type Ending = 'whole' | 'too_large' | 'broken' | 'cancelled'
 
+export type Chunks = Pick<ReadableStreamDefaultReader<Uint8Array>, 'read' | 'cancel'>
+
 /**
  * Copies the start of a body, and passes all of it on.
  *
@@ -13,16 +15,20 @@ export class Tap {
   readonly ended: Promise<Ending>
   /** Called before the reader of `stream` learns that the body broke. */
   onBreak: ((error: unknown) => void) | undefined
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>
+  /** Whether anyone has begun to read `stream`. */
+  isRead = false
+  readonly #reader: Chunks
   #buffer: Bytes = new Uint8Array()
   #length = 0
   #ending: Ending | undefined
-  /** What did not fit of the last chunk, or the error that the body broke with. */
-  #rest: unknown
+  /** What did not fit of the last chunk. */
+  #rest: Uint8Array | undefined
+  /** What the body broke or was cancelled with. */
+  #error: unknown
   #wake = (): void => {}
 
-  constructor(body: ReadableStream<Uint8Array>, limit: number, onChunk?: () => void) {
-    this.#reader = body.getReader()
+  constructor(reader: Chunks, limit: number, onChunk?: () => void) {
+    this.#reader = reader
     this.ended = this.#copy(limit, onChunk).then((ending) => {
       this.#ending ??= ending
       this.#wake()
@@ -36,35 +42,29 @@ export class Tap {
   }
 
   cancel(reason?: unknown): void {
-    this.#ending ??= 'cancelled'
-    this.#rest ??= reason
+    if (this.#ending === undefined || this.#ending === 'too_large') this.#ending = 'cancelled'
+    this.#error ??= reason
     this.#reader.cancel(reason).catch(() => {})
   }
 
-  /** The whole body, to be taken once. If it ends within the limit, it closes after `beforeEnd`. */
+  /** The whole body, to be taken once. It closes or breaks after `beforeEnd`. */
   stream(beforeEnd?: Promise<void>): ReadableStream<Uint8Array> {
     let sent = 0
     let cancelled = false
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+      this.isRead = true
       while (sent === this.#length && this.#ending === undefined) {
         await new Promise<void>((resolve) => {
           this.#wake = resolve
         })
       }
-      if (sent < this.#length) {
-        // A slice of its own, so that no reader can alter what is stored.
-        controller.enqueue(this.#buffer.slice(sent, this.#length))
-        sent = this.#length
-      } else if (this.#ending === 'too_large') {
-        const chunk = (this.#rest as Uint8Array | undefined) ?? (await this.#reader.read()).value
-        this.#rest = undefined
-        if (chunk === undefined) controller.close()
-        else controller.enqueue(chunk)
-      } else {
-        await beforeEnd
-        if (this.#ending === 'whole') controller.close()
-        else throw this.#rest
-      }
+      // A slice of its own, so that no reader can alter what is stored.
+      const chunk = sent < this.#length ? this.#buffer.slice(sent, this.#length) : await this.#pastLimit()
+      sent = this.#length
+      if (chunk) return controller.enqueue(chunk)
+      await beforeEnd
+      if (this.#ending !== 'whole') throw this.#error
+      controller.close()
     }
     const source: UnderlyingDefaultSource<Uint8Array> = {
       pull: (controller) =>
@@ -80,6 +80,21 @@ export class Tap {
     }
     // With no queue, an error cannot overtake the chunks that came before it.
     return new ReadableStream(source, { highWaterMark: 0 })
+  }
+
+  /** The next chunk after the copy, or `undefined` once the body has ended. */
+  async #pastLimit(): Promise<Uint8Array | undefined> {
+    if (this.#ending !== 'too_large') return undefined
+    try {
+      const chunk = this.#rest ?? (await this.#reader.read()).value
+      this.#rest = undefined
+      if (chunk === undefined && this.#ending === 'too_large') this.#ending = 'whole'
+      return chunk
+    } catch (error) {
+      this.#ending = 'broken'
+      this.#error = error
+      return undefined
+    }
   }
 
   async #copy(limit: number, onChunk?: () => void): Promise<Ending> {
@@ -99,7 +114,7 @@ export class Tap {
         this.#wake()
       }
     } catch (error) {
-      this.#rest = error
+      this.#error = error
       this.#reader.cancel(error).catch(() => {})
       return 'broken'
     }

@@ -1,4 +1,4 @@
-import { type ErrorCode, MayreadError } from '../error.ts'
+import { type ErrorCode, MayreadError, rulesFailure } from '../error.ts'
 import * as generated from './generated/mayread.js'
 // The build makes this a compiled module for workerd, which compiles nothing at run time, and inline bytes elsewhere.
 import module from './generated/mayread_bg.wasm'
@@ -8,24 +8,43 @@ export type * from './generated/mayread.js'
 type Rule = (...args: unknown[]) => unknown
 
 /** The package's types leave out the loader, so no type here may name it. */
-type Rules = Omit<typeof generated, 'initSync' | 'default'>
+type Rules = Omit<typeof generated, 'initSync' | 'default' | '__wbg_reset_state'>
 
-const { initSync, default: _, ...exported } = generated
+const { initSync, default: _, __wbg_reset_state: restart, ...exported } = generated
 
 initSync({ module })
 
-/** The module's exports. A rule that finds a mistake in its input throws a `MayreadError`. */
+/** A trap or a full stack stops a rule halfway, and leaves the module's stack and heap as they then were. */
+let damaged = false
+/** A getter that a rule sets off may call another rule. */
+let running = 0
+
+/**
+ * The module's exports. A rule that finds a mistake in its input throws a `MayreadError`. One that
+ * is stopped halfway throws `rules_failed`, and the module, which keeps no state, is started afresh.
+ */
 export const rules = Object.fromEntries(
   Object.entries(exported).map(([name, rule]) => [name, guarded(rule as Rule)]),
 ) as Rules
 
 function guarded(rule: Rule): Rule {
   return (...args) => {
+    let thrown: { name?: string; code: ErrorCode; message: string } | undefined
+    running++
     try {
-      return rule(...args)
+      // Not at the failure, when the stack may still be full, and not under a rule that is running.
+      if (damaged && running === 1) {
+        restart()
+        damaged = false
+      }
+      const result = damaged ? undefined : rule(...args)
+      if (!damaged) return result
     } catch (error) {
-      const { name, code, message } = error as { name: string; code: ErrorCode; message: string }
-      throw name === 'MayreadError' ? new MayreadError(code, message) : error
+      thrown = error as typeof thrown
+      if (thrown?.name !== 'MayreadError') damaged = true
+    } finally {
+      running--
     }
+    throw damaged || !thrown ? rulesFailure(thrown) : new MayreadError(thrown.code, thrown.message)
   }
 }

@@ -1,0 +1,75 @@
+import { isRulesFailure } from '../error.ts'
+import type { Reason } from '../types.ts'
+import { type Receipt, rules, type Terms, type Tie } from '../wasm/rules.ts'
+import { isTracked } from './async-context.ts'
+import type { Notes } from './notes.ts'
+import { fingerprintOf } from './reader.ts'
+import { openScopes, type Scope } from './scopes.ts'
+
+/** In place of a tie, the reason why the call keeps that answer from being stored. */
+type Ties = ReadonlyMap<Notes, Exclude<Tie, 'apart'> | Reason>
+
+/** The answers that a call runs for. Every note reaches a receipt through here, so that none of them misses it. */
+export class Recipients {
+  static readonly NONE = new Recipients(new Map())
+  readonly #ties: Ties
+
+  private constructor(ties: Ties) {
+    this.#ties = ties
+  }
+
+  /** These, and the answers around a call that starts now. */
+  andAround({ gate, reader }: Omit<Scope, 'notes'>, mostlyApart: boolean): Recipients {
+    const around = openScopes().filter(({ notes }) => !this.#ties.has(notes))
+    if (around.length === 0) return this
+    const [same, other] = [true, false].map((same) => rules.tie({ tracked: isTracked(), mostlyApart, same }))
+    const ties = new Map(this.#ties)
+    for (const outer of around) {
+      const tie = outer.gate === gate && fingerprintOf(outer.reader) === fingerprintOf(reader) ? same : other
+      if (tie && tie !== 'apart') ties.set(outer.notes, tie)
+    }
+    return new Recipients(ties)
+  }
+
+  /** These, and the call's own answer. */
+  and(own: Notes): Recipients {
+    return new Recipients(new Map([[own, 'joins'], ...this.#ties]))
+  }
+
+  /** `error` is what was thrown, if the note is a refusal that came of one. */
+  tell(note: Receipt, error?: unknown): void {
+    for (const [notes, tie] of this.#ties) {
+      if (tie === 'joins') notes.add(note, error)
+      else if (tie === 'guards') notes.addGuard(note)
+      else if (!(tie in notes.errors)) notes.add({ terms: { refusal: tie } })
+    }
+  }
+
+  tellTerms(terms: Terms, error?: unknown): void {
+    this.tell({ terms }, error)
+  }
+
+  /** Tells a checked copy of a note that an origin gave, in the form of the `Mayread-Receipt` header. */
+  tellGiven(given: unknown): void {
+    try {
+      this.tell(rules.readReceipt(given))
+    } catch (error) {
+      if (isRulesFailure(error)) throw error
+      this.tellTerms({ refusal: 'invalid_receipt' }, error)
+    }
+  }
+
+  /**
+   * Says that a call has started, and gives the function that says it has ended. An answer that
+   * ends in between did without it. Where calls are not tracked, that is true of any two that overlap.
+   */
+  expect(own?: Notes): () => void {
+    const waiting = isTracked() ? [...this.#ties.keys()] : own ? [own] : []
+    for (const notes of waiting) notes.openCalls++
+    return () => {
+      // Even a call that named nothing counts against an answer for another reader.
+      this.tell({})
+      for (const notes of waiting.splice(0)) notes.openCalls--
+    }
+  }
+}

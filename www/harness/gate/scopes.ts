@@ -1,0 +1,38 @@
+import { current, isTracked } from './async-context.ts'
+import type { Notes } from './notes.ts'
+import type { Reader } from './reader.ts'
+
+/** In workerd a request can die without a word, so what it leaves in `untracked` is bounded by these. */
+const MAX_UNTRACKED = 1024
+const MAX_UNTRACKED_NOTES = 4096
+
+/** An answer that is being made, as the calls around it know it. */
+export interface Scope {
+  gate: object
+  reader: Reader
+  notes: Notes
+}
+
+/** Every open scope, where the runtime cannot say which of them a call runs for. */
+const untracked = new Set<Scope>()
+
+/** The answers that a call which starts now may run for. */
+export function openScopes(): Scope[] {
+  if (isTracked()) return ((current() as Scope[] | undefined) ?? []).filter(({ notes }) => notes.isOpen)
+  for (const scope of untracked) {
+    if (!scope.notes.isOpen) untracked.delete(scope)
+    else if (untracked.size > MAX_UNTRACKED || scope.notes.all.length > MAX_UNTRACKED_NOTES) {
+      // It will hear of no more calls, so its receipt cannot be trusted.
+      scope.notes.add({ terms: { refusal: 'untracked_call' } })
+      untracked.delete(scope)
+    }
+  }
+  return [...untracked]
+}
+
+/** Opens a scope inside the current ones, until its notes close. Gives the async context for the work in it. */
+export function openScope(scope: Scope): Scope[] {
+  if (isTracked()) return [...openScopes(), scope]
+  untracked.add(scope)
+  return []
+}
