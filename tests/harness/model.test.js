@@ -1,15 +1,17 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { DOCUMENTS, play, RANKINGS, READERS } from '../support/history.js'
+import { DOCUMENTS, QUESTIONS } from '../support/assistant.js'
+import { play, READERS } from '../support/history.js'
 
+const USUAL = 18_000
 // A long run: MODEL_OPERATIONS=1100000 MODEL_SEED=3 npm test -- harness
-const OPERATIONS = Number(globalThis.process?.env.MODEL_OPERATIONS ?? 12_000)
+const OPERATIONS = Number(globalThis.process?.env.MODEL_OPERATIONS ?? USUAL)
 const SEED = Number(globalThis.process?.env.MODEL_SEED ?? 1)
 const LENGTH = 100
 
 const reader = fc.constantFrom(...READERS)
 const id = fc.constantFrom(...DOCUMENTS)
-const question = fc.constantFrom(...RANKINGS.keys())
+const question = fc.constantFrom(...QUESTIONS.keys())
 const rarely = fc.constantFrom(false, false, false, false, true)
 const operation = (weight, type, fields) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) })
 
@@ -25,16 +27,18 @@ const changes = [
   operation(2, 'evict', { position: fc.nat(99) }),
   operation(2, 'fault', { part: fc.constantFrom('authorize', 'nonsense', 'catalog', 'get', 'set') }),
   operation(8, 'fault'),
+  operation(3, 'mode', { shadow: rarely }),
+  operation(2, 'rotate'),
 ]
-/** What happens before the origin's `filter`, before it loads the text, and before it answers. */
+/** What happens before each of the origin's steps, before it loads a text, and before it answers. */
 const during = fc.array(fc.array(fc.oneof(...changes, operation(20, 'ask', { reader, question })), { maxLength: 2 }), {
-  maxLength: 3,
+  maxLength: 6,
 })
 const history = fc.array(
   fc.oneof(
     ...changes,
-    operation(45, 'ask', { reader, question, personal: rarely, repeat: rarely }),
-    operation(15, 'ask', { reader, question, personal: rarely, during }),
+    operation(75, 'ask', { reader, question, personal: rarely, repeat: rarely }),
+    operation(25, 'ask', { reader, question, personal: rarely, during }),
   ),
   { maxLength: 2 * LENGTH, size: 'max' },
 )
@@ -45,14 +49,16 @@ test.each(MODES)(
   "with share: '%s', no history leaks, serves a poorer or stale answer, or misses on a repeat",
   { timeout: 120_000 + 10 * OPERATIONS },
   async (share) => {
-    const totals = { operations: 0, hits: 0, sharedHits: 0, misses: 0, refusals: 0, repeats: 0 }
-    const setup = fc.record({ share: fc.constant(share), sealed: fc.boolean(), http: fc.boolean() })
+    const kinds = ['hits', 'misses', 'refusals', 'repeats', 'nestedHits', 'rotatedHits', 'stoppedStreams', 'inShadow']
+    const totals = Object.fromEntries(['operations', 'sharedHits', ...kinds].map((kind) => [kind, 0]))
+    const through = fc.constantFrom('wrap', 'json', 'stream')
+    const setup = fc.record({ share: fc.constant(share), sealed: fc.boolean(), through })
     const property = fc.asyncProperty(setup, history, (setup, operations) => play(setup, operations, totals))
     await fc.assert(property, { seed: SEED, numRuns: Math.ceil(OPERATIONS / LENGTH / MODES.length), unbiased: true })
-    if (OPERATIONS > 12_000) console.log(share, totals)
+    if (OPERATIONS > USUAL) console.log(share, totals)
 
     // A history in which nothing hits would keep every promise.
-    expect(Math.min(totals.hits, totals.misses, totals.refusals, totals.repeats)).toBeGreaterThan(50)
+    expect(kinds.filter((kind) => totals[kind] < 10)).toEqual([])
     expect(totals.sharedHits > 0).toBe(share !== 'principal')
   },
 )

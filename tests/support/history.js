@@ -1,6 +1,7 @@
 import { createGate } from 'mayread'
+import { assistant, DOCUMENTS, LIMIT, QUESTIONS } from './assistant.js'
 import { Model } from './model.js'
-import { fail, mapStore, SECRET } from './world.js'
+import { deferred, fail, mapStore, SECRET, TRACKED } from './world.js'
 
 export const TENANTS = ['acme', 'bolt']
 /** The same names occur in both tenants. One person has unknown groups, and one comes with two sets of them. */
@@ -10,105 +11,94 @@ export const READERS = TENANTS.flatMap((tenantId) => [
   { tenantId, principalId: 'bob', groups: ['staff'] },
   { tenantId, principalId: 'cat' },
 ])
-export const DOCUMENTS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']
-/** What a search finds for each question. It knows nothing of tenants. */
-export const RANKINGS = [DOCUMENTS, DOCUMENTS.toReversed()]
 const TTL_SECONDS = 100
-const LIMIT = 2
 
 /** Plays operations against a real gate, and throws at the first answer that the model forbids. */
-export async function play({ share, sealed, http }, operations, totals) {
-  const model = new Model({ share, ttlMs: TTL_SECONDS * 1000, limit: LIMIT })
+export async function play({ share, sealed, through }, operations, totals) {
+  const model = new Model({ share, ttlMs: TTL_SECONDS * 1000, limit: LIMIT, questions: QUESTIONS })
   const store = mapStore()
   const running = new Set()
   let fault
   let versions = 0
+  let app = start({ shadow: false, secrets: [0] })
 
-  const gate = createGate({
-    authorize(reader, ids) {
-      if (fault === 'authorize') fail()
-      return fault === 'nonsense' ? ids.join('') : ids.filter((id) => model.allowed(reader, id))
-    },
-    catalog: async () => (fault === 'catalog' ? fail() : new Map(model.documents)),
-    revisions: () => ({ policyRevision: `${model.revision}` }),
-    now: () => model.now,
-    ttlSeconds: TTL_SECONDS,
-    timeoutMs: 600_000,
-    share,
-    ...(sealed
-      ? {
-          secret: SECRET,
-          store: {
-            get: async (keys) => (fault === 'get' ? fail() : store.get(keys)),
-            set: async (...args) => (fault === 'set' ? fail() : store.set(...args)),
-          },
-        }
-      : // Small enough to evict.
-        { limits: { memoryBytes: 8000 } }),
-  })
-
-  async function generate(question, { principal, filter, keepPrivate, env: request }) {
-    const { now: at, revision } = model
-    const answer = { question, asker: principal, number: ++model.begun, at, revision, personal: request.personal }
-    if (request.personal) keepPrivate()
-    const pause = async (stage) => {
-      for (const operation of request.during[stage] ?? []) {
-        if (operation.type === 'ask') request.others.push(Promise.allSettled([ask(operation)]))
-        else await apply(operation)
-      }
-    }
-    await pause(0)
-    const ids = await filter(RANKINGS[question], { limit: LIMIT })
-    await pause(1)
-    answer.context = ids.map((id) => `${id}@${model.documents.get(id)?.version}`)
-    await pause(2)
-    request.answeredAt = request.views.length - 1
-    return answer
+  /** A new process on the same store. Requests that are under way end in the old one. */
+  function start({ shadow, secrets }) {
+    const gate = createGate({
+      authorize(reader, ids) {
+        if (fault === 'authorize') fail()
+        return fault === 'nonsense' ? ids.join('') : ids.filter((id) => model.allowed(reader, id))
+      },
+      catalog: async () => (fault === 'catalog' ? fail() : new Map(model.documents)),
+      revisions: () => ({ policyRevision: `${model.revision}` }),
+      now: () => model.now,
+      ttlSeconds: TTL_SECONDS,
+      timeoutMs: 600_000,
+      mode: shadow ? 'shadow' : 'enforce',
+      share,
+      ...(sealed
+        ? {
+            secret: secrets.map((number) => SECRET + number),
+            store: {
+              get: async (keys) => (fault === 'get' ? fail() : store.get(keys)),
+              set: async (...args) => (fault === 'set' ? fail() : store.set(...args)),
+            },
+          }
+        : // Small enough to evict.
+          { limits: { memoryBytes: 12_000 } }),
+    })
+    return { gate, shadow, secrets, send: assistant(gate, model, { through, secret: secrets[0] }) }
   }
 
-  const wrapped = gate.wrap('ask', generate)
-  const origin = async (request, context) => Response.json(await generate(await request.json(), context))
-  const handle = gate.handler(origin, { identify: (_, { env }) => env.reader })
+  const viewOf = ({ reader, question }) => ({ ...model.view(reader, question), fault })
 
-  /** `undefined` for a refusal. */
-  async function send(request) {
-    if (!http) {
-      const refused = (error) => (error.name === 'MayreadError' ? undefined : Promise.reject(error))
-      return wrapped(request.reader, request.question, { env: request }).catch(refused)
-    }
-    const response = await handle(
-      new Request('https://rag.test', { method: 'POST', body: `${request.question}` }),
-      request,
+  /** Gives the function with which an origin lets the next of these lists of operations happen. */
+  function pauses(during, others) {
+    const steps = during.map((operations) =>
+      operations.map((operation) => {
+        if (operation.type !== 'ask') return () => apply(operation)
+        // Set up out here, so that the other request runs beside this one and not for it.
+        const cue = deferred()
+        const other = Promise.allSettled([cue.promise.then(() => ask(operation))])
+        return () => cue.resolve(others.push(other))
+      }),
     )
-    const value = await response.json()
-    return response.ok ? { value, hit: response.headers.get('cache-status').endsWith('hit') } : undefined
+    return async () => {
+      for (const step of steps.shift() ?? []) await step()
+    }
   }
-
-  const viewOf = ({ reader, question }) => ({ ...model.view(reader, RANKINGS[question]), fault })
 
   async function ask({ reader, question, personal = false, during = [], repeat = false }) {
-    const request = { reader, question, personal, during, others: [] }
+    const { send, shadow, secrets } = app
+    const others = []
+    const request = { reader, question, personal, secrets, pause: pauses(during, others) }
     request.views = [viewOf(request)]
     running.add(request)
-    const result = await send(request)
+    if (running.size > 1) for (const each of running) each.crowded = true
+    const { answer, hit, pieces } = await send(request)
     running.delete(request)
-    for (const [other] of await Promise.all(request.others)) if (other.reason) throw other.reason
+    for (const [other] of await Promise.all(others)) if (other.reason) throw other.reason
 
     const { views } = request
-    const broken = result
-      ? model.broken(reader, question, views.slice(request.answeredAt), result.value, result.hit)
-      : []
-    const calm = views.length === 1 && !views[0].fault
-    if (calm && !result) broken.push('an answer when nothing is wrong')
-    if (result?.hit && views.every((it) => it.fault && it.fault !== 'set')) broken.push('no hit during an outage')
-    if (repeat && calm && request.others.length === 0 && views[0].context.length > 0) {
+    const [view] = views
+    const broken = hit ? model.brokenByHit(request, answer) : shadow ? [] : model.brokenByMiss(request, pieces)
+    const calm = views.length === 1 && !view.fault && (TRACKED || !request.crowded)
+    if (calm && !answer && (shadow || model.mayRead(view, view.context))) broken.push('an answer when nothing is wrong')
+    if (hit && shadow) broken.push('no hit in shadow mode')
+    if (hit && views.every((it) => it.fault && it.fault !== 'set')) broken.push('no hit during an outage')
+    if (repeat && calm && answer && !shadow && view.context.length > 0) {
       totals.repeats++
-      if (!(await ask({ reader, question }))?.hit) broken.push('an immediate repeat hits')
+      if (!(await ask({ reader, question }))) broken.push('an immediate repeat hits')
     }
-    if (broken.length > 0) throw new Error(`broken: ${broken}: ${JSON.stringify({ reader, result, views })}`)
-    totals[result ? (result.hit ? 'hits' : 'misses') : 'refusals']++
-    if (result?.hit && result.value.asker.principalId !== reader.principalId) totals.sharedHits++
-    return result
+    if (broken.length > 0) throw new Error(`broken: ${broken}: ${JSON.stringify({ reader, answer, pieces, views })}`)
+
+    totals[answer ? (hit ? 'hits' : 'misses') : 'refusals']++
+    if (!answer && pieces.length > 0) totals.stoppedStreams++
+    if (shadow) totals.inShadow++
+    if (hit && answer.asker.principalId !== reader.principalId) totals.sharedHits++
+    if (hit && QUESTIONS[question].length > 1) totals.nestedHits++
+    if (hit && answer.secret !== secrets[0]) totals.rotatedHits++
+    return hit
   }
 
   const grant = ({ tenantId, principalId }, id) => `${tenantId} ${principalId} ${id}`
@@ -127,9 +117,17 @@ export async function play({ share, sealed, http }, operations, totals) {
     fault({ part }) {
       fault = sealed || (part !== 'get' && part !== 'set') ? part : undefined
     },
+    mode({ shadow }) {
+      if (shadow !== app.shadow) app = start({ ...app, shadow })
+    },
+    /** Puts a new secret before the old one, or else drops the old one. */
+    rotate() {
+      const [newest, old] = app.secrets
+      app = start({ ...app, secrets: old === undefined ? [newest + 1, newest] : [newest] })
+    },
     async purge({ reader: { tenantId, principalId }, whole }) {
       const { begun } = model
-      const [{ status }] = await Promise.allSettled([gate.purge(whole ? { tenantId } : { tenantId, principalId })])
+      const [{ status }] = await Promise.allSettled([app.gate.purge(whole ? { tenantId } : { tenantId, principalId })])
       if (status === 'fulfilled') model.purges.set(whole ? tenantId : `${tenantId} ${principalId}`, begun)
     },
   }

@@ -9,22 +9,30 @@ export class Model {
   purges = new Map()
   begun = 0
 
-  constructor({ share, ttlMs, limit }) {
-    Object.assign(this, { share, ttlMs, limit })
+  constructor({ share, ttlMs, limit, questions }) {
+    Object.assign(this, { share, ttlMs, limit, questions })
   }
 
   allowed({ tenantId, principalId }, id) {
     return this.grants.has(`${tenantId} ${principalId} ${id}`)
   }
 
-  /** All that decides what this reader is due at this moment, from candidates in order of rank. */
-  view(reader, candidates) {
-    const readable = candidates.filter(
-      (id) => this.allowed(reader, id) && this.documents.get(id)?.tenantId === reader.tenantId,
+  textOf(id) {
+    return `${id}@${this.documents.get(id)?.version}`
+  }
+
+  /** All that decides what this reader is due at this moment. */
+  view(reader, question) {
+    const readable = [...this.documents].flatMap(([id, { tenantId }]) =>
+      tenantId === reader.tenantId && this.allowed(reader, id) ? [id] : [],
     )
+    const shown = ({ ranking, inner, unfiltered }) => {
+      if (ranking) return ranking.filter((id) => readable.includes(id)).slice(0, this.limit)
+      return unfiltered ?? this.questions[inner].flatMap(shown)
+    }
     return {
       readable,
-      context: readable.slice(0, this.limit).map((id) => `${id}@${this.documents.get(id).version}`),
+      context: shown({ inner: question }).map((id) => this.textOf(id)),
       now: this.now,
       revision: this.revision,
       tenantPurge: this.purges.get(reader.tenantId) ?? 0,
@@ -32,25 +40,32 @@ export class Model {
     }
   }
 
-  /** The promises that an answer breaks. `views` has the reader's view at each change since the answer was there to check. */
-  broken(reader, question, views, answer, hit) {
+  mayRead(view, texts) {
+    return texts.every((text) => view.readable.includes(text.split('@')[0]))
+  }
+
+  /** The promises that a hit breaks. `views` has the reader's view at each change while the request ran. */
+  brokenByHit({ reader, question, views, secrets }, answer) {
     const sameGroups = String(answer.asker.groups) === String(reader.groups)
     const own = answer.asker.principalId === reader.principalId && sameGroups
     const shared = !answer.personal && (this.share === 'tenant' || (this.share === 'groups' && !!reader.groups))
-    const always = {
+    const promises = {
       question: () => answer.question === question,
       tenant: () => answer.asker.tenantId === reader.tenantId,
-      readable: (view) => answer.context.every((source) => view.readable.includes(source.split('@')[0])),
-    }
-    const onHit = {
+      readable: (view) => this.mayRead(view, answer.context),
       audience: () => own || (shared && (this.share === 'tenant' || sameGroups)),
       context: (view) => String(answer.context) === String(view.context),
       ttl: (view) => view.now < answer.at + this.ttlMs,
       revision: (view) => answer.revision === view.revision,
       purge: (view) => answer.number > view.tenantPurge && (shared || answer.number > view.ownPurge),
+      secret: () => secrets.includes(answer.secret),
     }
-    return Object.entries({ ...always, ...(hit && onHit) }).flatMap(([name, holds]) =>
-      views.some(holds) ? [] : [name],
-    )
+    return Object.entries(promises).flatMap(([name, holds]) => (views.some(holds) ? [] : [name]))
+  }
+
+  /** Each piece of a fresh answer was readable at some moment since `from`, when it was there to be checked. */
+  brokenByMiss({ views }, pieces) {
+    const leaks = ({ from, context }) => !views.slice(from).some((view) => this.mayRead(view, context))
+    return pieces.some(leaks) ? ['a fresh answer is readable'] : []
   }
 }

@@ -1,83 +1,30 @@
-//! The boundary with JavaScript, on values that Rust cannot express. Runs in a browser.
+//! Every export of the module, on real JavaScript values. Runs in a browser.
 
 #![cfg(target_arch = "wasm32")]
 
-use js_sys::{Array, Map, Reflect, eval};
-use mayread::wasm::core_api::{authorize_ids, cache_key, get_authorized, put, query_digest};
-use mayread::wasm::gate::{check_principal, read_receipt};
+mod core_api;
+mod gate;
+mod http;
+
+use js_sys::{Function, JSON, Reflect, eval};
 use wasm_bindgen::JsValue;
-use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
-wasm_bindgen_test_configure!(run_in_browser);
-
-const SCOPE: &str = "tenantId: 't', principalId: 'u', policyRevision: 'p', corpusRevision: 'c', retrievalProfile: 'r'";
-const REVOKED: &str = "(({ proxy, revoke }) => (revoke(), proxy))(Proxy.revocable([], {}))";
-const TRAPS: &str = "new Proxy({}, new Proxy({}, { get: () => () => { throw 1 } }))";
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
 
 fn js(source: &str) -> JsValue {
     eval(&format!("({source})")).unwrap()
 }
 
-fn scope(more: &str) -> JsValue {
-    js(&format!("{{ {SCOPE}, {more} }}"))
+/// The value of `source`, in which `it` is the given value.
+fn with(it: &JsValue, source: &str) -> JsValue {
+    Function::from(js(&format!("it => ({source})"))).call1(&JsValue::NULL, it).unwrap()
+}
+
+/// A result as JSON, with single quotes.
+fn json(result: Result<JsValue, JsValue>) -> String {
+    JSON::stringify(&result.unwrap()).unwrap().as_string().unwrap_or("undefined".into()).replace('"', "'")
 }
 
 fn code<T>(result: Result<T, JsValue>) -> Option<String> {
     Reflect::get(&result.err()?, &"code".into()).ok()?.as_string()
-}
-
-fn warm_store(sources: &str) -> JsValue {
-    let store = Map::new().into();
-    put(&store, &scope(""), &js("'q'"), &js("'yes'"), &js(sources), &js("0"), &js("10")).unwrap();
-    store
-}
-
-fn get(store: &JsValue, allowed: &str) -> Option<String> {
-    get_authorized(store, &scope(""), &js("'q'"), &js(allowed), &js("1")).unwrap().as_string()
-}
-
-#[wasm_bindgen_test]
-fn an_answer_is_released_for_a_set_or_an_array_with_every_source() {
-    let store = warm_store("['a', 'b']");
-    assert_eq!(get(&store, "new Set(['a', 'b'])").as_deref(), Some("yes"));
-    assert_eq!(get(&store, "['b', 'a']").as_deref(), Some("yes"));
-    for allowed in ["new Set(['a'])", "'ab'", "{ has: () => true }", "Object.assign(new Set(), { has: () => 1 })"] {
-        assert_eq!(get(&store, allowed), None, "{allowed}");
-    }
-}
-
-#[wasm_bindgen_test]
-fn text_and_its_bytes_have_one_digest() {
-    let digest = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
-    assert_eq!(query_digest(&js("'abc'")).unwrap(), digest);
-    assert_eq!(query_digest(&js("new Uint8Array([0, 97, 98, 99]).subarray(1)")).unwrap(), digest);
-}
-
-#[wasm_bindgen_test]
-fn an_unpaired_surrogate_is_not_taken_for_a_replacement_character() {
-    assert_eq!(code(query_digest(&js(r"'\ufffd'"))), None);
-    assert_eq!(code(query_digest(&js(r"'\ud800'"))).unwrap(), "invalid_query");
-    assert_eq!(code(cache_key(&scope(r"principalId: '\udc00'"), &js("'q'"))).unwrap(), "invalid_scope");
-    assert_eq!(get(&warm_store(r"['\ufffd']"), r"['\ud800']"), None);
-}
-
-#[wasm_bindgen_test]
-fn a_getter_that_throws_is_not_an_absent_field() {
-    assert_eq!(code(cache_key(&scope("get groups() { throw 1 }"), &js("'q'"))).unwrap(), "invalid_scope");
-    assert_eq!(code(read_receipt(&js("{ used: ['a'], get private() { throw 1 } }"))).unwrap(), "invalid_receipt");
-}
-
-#[wasm_bindgen_test]
-fn hostile_values_are_refused_and_leave_the_module_usable() {
-    let store = warm_store("['a']");
-    for source in [REVOKED, TRAPS, "Symbol()", "1n", "new Array(2 ** 32 - 1)", "'a'.repeat(2 ** 28)", "() => {}"] {
-        let value = js(source);
-        assert_eq!(code(query_digest(&value)).unwrap(), "invalid_query", "{source}");
-        assert_eq!(code(cache_key(&value, &js("'q'"))).unwrap(), "invalid_scope", "{source}");
-        assert_eq!(code(check_principal(&value)).unwrap(), "invalid_principal", "{source}");
-        assert_eq!(Array::from(&authorize_ids(&value, &value).unwrap()).length(), 0, "{source}");
-        assert_eq!(get(&value, "['a']"), None, "{source}");
-        assert_eq!(get(&store, source), None, "{source}");
-    }
-    assert_eq!(get(&store, "['a']").as_deref(), Some("yes"));
 }
