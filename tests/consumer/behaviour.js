@@ -11,7 +11,10 @@ const bob = { tenantId: 'acme', principalId: 'bob' }
 const cat = { tenantId: 'acme', principalId: 'cat' }
 const scope = { ...ann, policyRevision: 'p1', corpusRevision: 'c1', retrievalProfile: 'r1' }
 
-/** `run` gets `{ server, jwks, tokens }`. A browser cannot do what is marked `serverOnly`. */
+/**
+ * `run` gets `{ server, jwks, tokens }`. A browser cannot do what is marked `serverOnly`.
+ * `untracked` is what to expect of a runtime without `AsyncLocalStorage`, where that differs.
+ */
 export const CHECKS = {
   'digests and keys are the SHA-256 that WebCrypto computes': {
     expected: [true, true],
@@ -134,6 +137,70 @@ export const CHECKS = {
       const before = [await answer(ann, 'q'), await answer(ann, 'q')]
       grants.ann = ['a']
       return [...before, await answer(ann, 'q')]
+    },
+  },
+
+  'calls within a call guard its answer, after an await and in a callback': {
+    expected: ['miss a,b,d', 'hit a,b,d', 'miss a,d', 'miss a,b'],
+    async run() {
+      const { gate, grants } = assistant({ share: 'tenant' })
+      Object.assign(grants, { ann: ['a', 'b', 'd'], bob: ['a', 'b', 'd'], cat: ['a', 'd'] })
+      const inner = gate.wrap('inner', (_, { filter }) => filter(['b']))
+      const outer = gate.wrap('outer', async (question, { filter, env }) => [
+        ...(await filter(['a'])),
+        ...(await inner(env, question)).value,
+        ...(await new Promise((resolve) => setTimeout(() => resolve(gate.filter(env, ['d']))))),
+      ])
+      const ask = (who) => outer(who, 'q', { env: who }).then(({ hit, value }) => `${hit ? 'hit' : 'miss'} ${value}`)
+      const before = [await ask(ann), await ask(bob), await ask(cat)]
+      grants.ann = ['a', 'b']
+      return [...before, await ask(ann)]
+    },
+  },
+
+  'calls side by side stay apart where async context is tracked, and are not stored where it is not': {
+    expected: [true, true],
+    untracked: [false, true],
+    async run() {
+      const { gate } = assistant()
+      let begin
+      const begun = new Promise((resolve) => {
+        begin = resolve
+      })
+      const slow = gate.wrap('slow', async (_, { filter }) => {
+        begin()
+        await beside
+        return filter(['a'])
+      })
+      const quick = gate.wrap('quick', (_, { filter }) => filter(['b']))
+      const beside = begun.then(() => quick(bob, 'q'))
+      await slow(ann, 'q')
+      return [(await slow(ann, 'q')).hit, (await quick(bob, 'q')).hit]
+    },
+  },
+
+  'a stream ends in an error before the text of a late source that is not readable': {
+    expected: ['open ', 'source_unreadable'],
+    async run() {
+      const origin = (_, { used }) =>
+        new Response(
+          new ReadableStream({
+            async start(controller) {
+              controller.enqueue(new TextEncoder().encode('open '))
+              await new Promise((resolve) => setTimeout(resolve, 50))
+              used(['c'])
+              controller.enqueue(new TextEncoder().encode('secret'))
+            },
+          }),
+        )
+      const handle = assistant().gate.handler(origin, { identify: () => ann })
+      const reader = (await handle(new Request('https://rag.test'))).body.getReader()
+      const next = () =>
+        reader.read().then(
+          ({ value }) => new TextDecoder().decode(value),
+          ({ code }) => code,
+        )
+      return [await next(), await next()]
     },
   },
 

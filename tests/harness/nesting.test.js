@@ -18,12 +18,25 @@ function nest(nested, options) {
     await context.filter(['a']),
     await (nested ?? (() => w.inner(context.principal, 'q')))(context, w),
   ])
+  w.enqueue = queue()
   w.outerHits = async (...principals) => {
     const hits = []
     for (const principal of principals) hits.push((await w.outer(principal, 'q')).hit)
     return hits
   }
   return w
+}
+
+/** Runs each job, one at a time, in the async context in which the queue was made. */
+function queue() {
+  let next
+  function idle(job) {
+    next = deferred()
+    next.promise.then(idle)
+    job?.()
+  }
+  idle()
+  return (job) => new Promise((resolve) => next.resolve(() => resolve(job())))
 }
 
 const viaGate = ({ principal }, w) => w.gate.filter(principal, ['b', 'c'])
@@ -39,6 +52,7 @@ const ROUTES = {
   'a handler': viaHandler,
   'a call after a timer': (context, w) => sleep(5).then(() => viaWrap(context, w)),
   'a call in a callback': (context, w) => new Promise((resolve) => setTimeout(() => resolve(viaGate(context, w)))),
+  'a call from a queue that loses the async context': (context, w) => w.enqueue(() => viaWrap(context, w)),
   'calls side by side': async (context, w) => (await Promise.all([viaWrap(context, w), viaWrap(context, w)]))[1],
   'a call three deep': async (context, w) => {
     const through = (name, next) => w.gate.wrap(name, next).bind(null, context.principal, 'q')

@@ -150,22 +150,28 @@ async function printed(command, ...args) {
   return JSON.parse((await consumer.run(command, [...args, 'print.js'], { DENO_DIR: '.deno' })).stdout)
 }
 
+const inWorkerd = (options) => [
+  /^Cloudflare-Workers$/,
+  async () => {
+    await consumer.run(tool('wrangler'), ['deploy', '--dry-run', '--outdir', 'bundled'])
+    const worker = await startWorker(join(consumer.folder, 'bundled/worker.js'), options)
+    return fetch(worker.url)
+      .then((response) => response.json())
+      .finally(worker.stop)
+  },
+]
+
+const UNTRACKED = ['Chromium', 'workerd with no flag']
+
 /** What each runtime calls itself, and how the suite is run in it. */
 const RUNTIMES = {
   'Node 20': [/^Node\.js\/20$/, () => printed(part('node20'))],
   'Node 24': [/^Node\.js\/24$/, () => printed(tool('node'))],
   Deno: [/^Deno\//, () => printed(part('deno'), 'run', '--cached-only', '--allow-net=127.0.0.1')],
   Bun: [/^Bun\//, () => printed(part('bun'), 'run', '--no-install')],
-  workerd: [
-    /^Cloudflare-Workers$/,
-    async () => {
-      await consumer.run(tool('wrangler'), ['deploy', '--dry-run', '--outdir', 'bundled'])
-      const worker = await startWorker(join(consumer.folder, 'bundled/worker.js'))
-      return fetch(worker.url)
-        .then((response) => response.json())
-        .finally(worker.stop)
-    },
-  ],
+  workerd: inWorkerd({}),
+  'workerd with nodejs_als': inWorkerd({ compatibilityDate: '2025-09-01', compatibilityFlags: ['nodejs_als'] }),
+  'workerd with no flag': inWorkerd({ compatibilityDate: '2025-09-01' }),
   Chromium: [
     /Chrome\//,
     async () => {
@@ -199,7 +205,9 @@ describe.each(Object.entries(RUNTIMES))('installed from the tarball, on %s', (ru
   })
 
   const checks = Object.entries(CHECKS).filter(([, { serverOnly }]) => !(serverOnly && runtime === 'Chromium'))
-  test.each(checks)('%s', (name, { expected }) => expect(result.seen[name]).toEqual(expected))
+  test.each(checks)('%s', (name, { expected, untracked = expected }) => {
+    expect(result.seen[name]).toEqual(UNTRACKED.includes(runtime) ? untracked : expected)
+  })
 })
 
 /** A module that imports every subpath as a user would, and runs the checks. */

@@ -6,6 +6,28 @@ import { EVENTS, RECEIPT, useSite } from '../support/traffic/site.js'
 describe.each(['node', 'workerd'])('on %s', (host) => {
   const site = useSite(host)
 
+  test("a late source that is not readable breaks the client's connection, and ends the origin's", async () => {
+    site.denied.ann = ['secret']
+    site.origin = (_, response) => response.writeHead(200, EVENTS).write('data: text of b\n\n')
+    const chunks = (await site.send({ path: `/late${site.path}` }))[Symbol.asyncIterator]()
+    expect(`${(await chunks.next()).value}`).toBe('data: text of b\n\n')
+    const closed = once(site.calls[0].response, 'close')
+    site.calls[0].response.write('data: text of secret\n\n')
+    await expect(chunks.next()).rejects.toThrow('aborted')
+    await closed
+    expect(await site.decisions(1)).toMatchObject([{ outcome: 'blocked', reason: 'source_unreadable', stored: false }])
+  })
+
+  test('an answer with a part of its receipt in a trailer is delivered and not stored', async () => {
+    site.origin = (_, response) => {
+      response.writeHead(200, { ...EVENTS, trailer: 'Mayread-Receipt' }).write('data: one\n\n')
+      response.addTrailers({ 'mayread-receipt': '{"used":["b"]}' })
+      response.end()
+    }
+    expect(await site.ask()).toMatchObject({ status: 200, text: 'data: one\n\n' })
+    expect(await site.decisions(1)).toMatchObject([{ stored: false, notStored: 'receipt_trailer' }])
+  })
+
   describe.each(['', '/hono'])('at %j', (prefix) => {
     /** Has the origin send one event, and resolves when the client has it. */
     async function begin(headers = EVENTS) {

@@ -28,6 +28,15 @@ export function createApp(env) {
     const headers = new Headers([...request.headers, ['mayread-asker', context.principal.principalId]])
     return origin(new Request(request, { headers }), context)
   }
+  /** Names a source whenever the service's stream does, as a tool would. */
+  const late = async (request, context) => {
+    const response = await origin(request, context)
+    function transform(chunk, controller) {
+      context.used(new TextDecoder().decode(chunk).match(/(?<=text of )\w+/g) ?? [])
+      controller.enqueue(chunk)
+    }
+    return new Response(response.body.pipeThrough(new TransformStream({ transform })), response)
+  }
   const hono = new Hono()
     .use(cors({ origin: (page) => page, credentials: true, exposeHeaders: ['cache-status'] }))
     .use(mayread(gate, { identify }))
@@ -36,6 +45,7 @@ export function createApp(env) {
   const routes = new Map([
     ['hono', hono.fetch],
     ['chat', gate.handler(origin, { identify, key: withoutIds })],
+    ['late', gate.handler(late, { identify })],
     ['named', gate.handler(named, { identify })],
   ])
 

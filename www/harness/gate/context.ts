@@ -2,9 +2,10 @@ import type { Context } from '../types.ts'
 import type { Draft } from './draft.ts'
 import { filterFor } from './filter.ts'
 import type { Recipients } from './recipients.ts'
+import { handOut } from './scopes.ts'
 
 /** What an origin writes its receipt with. */
-export function contextOf({ call, notes, recipients }: Draft): Context {
+export function contextOf({ call, notes, recipients, scopes }: Draft): Context {
   // A wrapped function may use this context through a closure, and its own answer needs those notes too.
   const to = (): Recipients => recipients.andAround(call, true)
 
@@ -20,7 +21,7 @@ export function contextOf({ call, notes, recipients }: Draft): Context {
   }
 
   return {
-    principal: call.reader.principal,
+    principal: handOut(call.reader.principal, scopes),
     env: call.env,
     filter: async (candidates, options) => filterFor(call, to(), candidates, options, notes),
     used: (sources) => note(() => to().tellGiven({ used: sources })),

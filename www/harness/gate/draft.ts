@@ -31,8 +31,9 @@ export class Draft {
   readonly notes = new Notes((terms) => this.lead?.hear(terms))
   /** Its own notes, and those of the answers that it is made for. */
   readonly recipients: Recipients
+  /** This answer and those around it, once it has begun. */
+  scopes: Scope[] = []
   #state: State
-  #scopes: Scope[] = []
 
   constructor(call: Call, lookup: Lookup) {
     this.call = call
@@ -60,12 +61,12 @@ export class Draft {
       this.pass('store_failed')
     }
     report.originStarts()
-    this.#scopes = openScope({ gate, reader, notes: this.notes })
+    this.scopes = openScope({ gate, reader, notes: this.notes })
   }
 
   /** Runs the origin's work, so that the calls which it makes join this answer. */
   enter<T>(work: (draft: Draft) => T): T {
-    return within(this.#scopes, () => work(this))
+    return within(this.scopes, () => work(this))
   }
 
   /** Holds the answer to its sources. If this gives a block, the draft has ended. Shadow mode just reports one. */

@@ -8,6 +8,8 @@ export interface Reader {
   principal: Principal
   /** As JSON with sorted keys, or empty. */
   attributes: string
+  /** The caller's own object, which is never read again. */
+  given: object
   /** Once `fingerprintOf` has made it. */
   fingerprint?: string
 }
@@ -22,7 +24,7 @@ export function readerOf(given: Principal): Reader {
     attributes = toJson(principal.attributes, 'principal.attributes', 'invalid_principal', { sorted: true })
     principal.attributes = JSON.parse(attributes)
   }
-  return { principal: Object.freeze(principal), attributes }
+  return { principal: Object.freeze(principal), attributes, given }
 }
 
 /** `readerOf` for a request, which a malformed principal blocks. */

@@ -20,7 +20,7 @@ export class Recipients {
 
   /** These, and the answers around a call that starts now. */
   andAround({ gate, reader }: Omit<Scope, 'notes'>, mostlyApart: boolean): Recipients {
-    const around = openScopes().filter(({ notes }) => !this.#ties.has(notes))
+    const around = openScopes(reader).filter(({ notes }) => !this.#ties.has(notes))
     if (around.length === 0) return this
     const [same, other] = [true, false].map((same) => rules.tie({ tracked: isTracked(), mostlyApart, same }))
     const ties = new Map(this.#ties)

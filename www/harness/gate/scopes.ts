@@ -1,3 +1,4 @@
+import type { Principal } from '../types.ts'
 import { current, isTracked } from './async-context.ts'
 import type { Notes } from './notes.ts'
 import type { Reader } from './reader.ts'
@@ -16,9 +17,15 @@ export interface Scope {
 /** Every open scope, where the runtime cannot say which of them a call runs for. */
 const untracked = new Set<Scope>()
 
+/** A queue or an event emitter loses the async context, but a call that is given an origin's principal is its own. */
+const handedOut = new WeakMap<object, Scope[]>()
+
 /** The answers that a call which starts now may run for. */
-export function openScopes(): Scope[] {
-  if (isTracked()) return ((current() as Scope[] | undefined) ?? []).filter(({ notes }) => notes.isOpen)
+export function openScopes({ given }: Reader): Scope[] {
+  if (isTracked()) {
+    const around = new Set([...((current() as Scope[] | undefined) ?? []), ...(handedOut.get(given) ?? [])])
+    return [...around].filter(({ notes }) => notes.isOpen)
+  }
   for (const scope of untracked) {
     if (!scope.notes.isOpen) untracked.delete(scope)
     else if (untracked.size > MAX_UNTRACKED || scope.notes.all.length > MAX_UNTRACKED_NOTES) {
@@ -32,7 +39,14 @@ export function openScopes(): Scope[] {
 
 /** Opens a scope inside the current ones, until its notes close. Gives the async context for the work in it. */
 export function openScope(scope: Scope): Scope[] {
-  if (isTracked()) return [...openScopes(), scope]
+  if (isTracked()) return [...openScopes(scope.reader), scope]
   untracked.add(scope)
   return []
+}
+
+/** A copy of the principal for the origin that works in these scopes. */
+export function handOut(principal: Principal, scopes: Scope[]): Principal {
+  const copy = Object.freeze({ ...principal })
+  handedOut.set(copy, scopes)
+  return copy
 }
