@@ -19,6 +19,7 @@ export const QUIET = {
   BUN_ENABLE_CRASH_REPORTING: '0',
   CERBOS_NO_TELEMETRY: '1',
   DENO_NO_UPDATE_CHECK: '1',
+  LANGSMITH_TRACING: 'false',
   NO_COLOR: '1',
   npm_config_audit: 'false',
   npm_config_fund: 'false',

@@ -54,6 +54,15 @@ async function expectSafeCache(ask) {
   expect([sources(await ask('แอน')), sources(await ask('bob'))]).toEqual([[OPEN], [OPEN, PAY]])
 }
 
+/** Two people with the same access get one answer, and not once one of them has lost a source of it. */
+async function expectSharing(ask) {
+  const first = await ask('ann')
+  expect([first.includes(PAY), await ask('cat')]).toEqual([true, first])
+  project.denied = { cat: ['เงินเดือน'] }
+  const after = await ask('cat')
+  expect([after.includes(OPEN), after.includes(PAY), await ask('ann')]).toEqual([true, false, first])
+}
+
 const unescaped = (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))
 
 async function expectSafeServer({ url }) {
@@ -70,6 +79,7 @@ test('the page has no code that these tests do not run', () => {
     'wrangler.jsonc',
     'app.js',
     'chat.js',
+    'agent.js',
     'proxy.js',
     'origin.py',
   ]
@@ -148,6 +158,23 @@ describe.each([
       await expectSafeCache(await asking())
     })
 
+    test('shares an answer whose sources a tool found, until one of them is revoked', async () => {
+      await expectSharing(await asking())
+    })
+
+    test("keeps what a tool found in one person's earlier turn out of another's later one", async () => {
+      const { url } = await start('chat.js')
+      async function secondTurn(who) {
+        const [token, first] = [await project.token(who), 'What is my pay? Be brief.']
+        const reply = await chat(url, token, [first])
+        expect(reply.parts.at(-1).text).toBe('Found it.')
+        return (await chat(url, token, [first, reply, 'And my holiday?'])).parts.at(-1).text
+      }
+      const [anns, bobs] = [await secondTurn('ann'), await secondTurn('bob')]
+      expect([anns.includes(PAY), bobs.includes(PAY)]).toEqual([true, false])
+      expect(await secondTurn('cat')).toBe(anns)
+    })
+
     test('counts earlier turns, and regenerates when asked to', async () => {
       const ask = await asking()
       const turns = ['Hello', 'Hi', 'And my pay?']
@@ -155,6 +182,18 @@ describe.each([
       expect([alone.includes('Hello'), later.includes('Hello'), await ask('ann', turns)]).toEqual([false, true, later])
       expect(await ask('ann', turns, 'regenerate-message')).not.toBe(later)
     })
+  })
+})
+
+describe('the LangChain.js agent', () => {
+  test('caches safely', async () => {
+    await expectSafeServer(await exportOnNode('agent.js'))
+  })
+
+  test.each(['misses', 'hits'])('shares an answer whose search %s, until a source is revoked', async (how) => {
+    const { url } = await exportOnNode('agent.js')
+    if (how === 'hits') await post(url, 'dan', { question: 'Another question' })
+    await expectSharing(async (who) => (await post(url, who)).text)
   })
 })
 

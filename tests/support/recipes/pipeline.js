@@ -1,5 +1,3 @@
-import { simulateReadableStream } from 'ai'
-
 // The part of a recipe that its reader writes. Each answer lists its texts, and has an id that shows a replay.
 
 export async function readableIds({ principalId }, ids) {
@@ -7,7 +5,7 @@ export async function readableIds({ principalId }, ids) {
   return ids.filter((id) => !denied.includes(id))
 }
 
-export const search = () => ['holiday', 'เงินเดือน']
+export const search = (question) => (question.includes('holiday') ? ['holiday'] : ['holiday', 'เงินเดือน'])
 
 export const loadText = (ids) => ids.map((id) => `text of ${id}`)
 
@@ -17,21 +15,4 @@ export async function* generateWords(question, texts) {
   yield* texts
   if (question === 'fail') throw new Error('the model is down')
   yield crypto.randomUUID()
-}
-
-export const model = {
-  specificationVersion: 'v4',
-  provider: 'scripted',
-  modelId: 'echo',
-  supportedUrls: {},
-  doStream({ prompt }) {
-    const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } }
-    const chunks = [
-      { type: 'text-start', id: '1' },
-      { type: 'text-delta', id: '1', delta: JSON.stringify({ prompt, id: crypto.randomUUID() }) },
-      { type: 'text-end', id: '1' },
-      { type: 'finish', finishReason: { unified: 'stop' }, usage },
-    ]
-    return { stream: simulateReadableStream({ chunks }) }
-  },
 }

@@ -1,17 +1,25 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { expect } from 'vitest'
+import { createConsumer } from '../consumer.js'
 import { createSigner } from '../issuer.js'
+import { QUIET } from '../parts.js'
 import { ROOT } from '../root.js'
 import { freePort, listen } from '../server.js'
 import { POLL } from '../traffic/site.js'
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8').replaceAll('\r\n', '\n')
 
+const standIn = (name) => read(`tests/support/recipes/${name}`)
+
+const FRAMEWORKS = ['@hono/node-server', '@langchain/core', 'ai', 'hono', 'langchain', 'zod']
+/** A recipe that needs a model gets a pipeline of its own, so that the others load no framework for it. */
+const MODELS = { 'chat.js': 'ai-model.js', 'agent.js': 'chat-model.js' }
+
 /**
- * Writes the code of the docs to a folder, as a reader would, with one change: `login.example.com`
+ * Writes the code of the docs to a project that has the tarball, as a reader would, with one change: `login.example.com`
  * is a server on loopback. It has the keys, and `denied`, which lists what each person may not read.
  */
 export async function createProject() {
@@ -23,13 +31,17 @@ export async function createProject() {
     response.end(JSON.stringify(reply))
   })
 
-  // In the package's own folder, `mayread` and its dependencies resolve as they do once installed.
-  mkdirSync(join(ROOT, '.target'), { recursive: true })
-  const folder = mkdtempSync(join(ROOT, '.target/recipes-'))
+  const { folder, remove } = await createConsumer()
+  for (const name of FRAMEWORKS) {
+    const link = join(folder, 'node_modules', name)
+    mkdirSync(dirname(link), { recursive: true })
+    symlinkSync(join(ROOT, 'node_modules', name), link)
+  }
   const recipes = [...read('docs/recipes.md').matchAll(/^```.*\n((?:\/\/|#) (\S+)\n[\s\S]*?)^```$/gm)]
   const files = [
-    ...recipes.map(([, code, name]) => [name, code]),
-    ...['pipeline.js', 'pipeline.py'].map((name) => [name, read(`tests/support/recipes/${name}`)]),
+    ...recipes.map(([, code, name]) => [name, code.replace('./pipeline.js', `./${MODELS[name] ?? 'pipeline.js'}`)]),
+    ...['pipeline.js', 'pipeline.py'].map((name) => [name, standIn(name)]),
+    ...Object.values(MODELS).map((name) => [name, `${standIn(name)}export * from './pipeline.js'`]),
     ['readme.js', read('README.md').match(/^```js\n([\s\S]*?)^```$/m)[1]],
   ]
   for (const [name, code] of files) {
@@ -43,7 +55,7 @@ export async function createProject() {
     serve: (command, args, env) => serve(command, args, env, folder),
     async stop() {
       await login.stop()
-      rmSync(folder, { recursive: true })
+      await remove()
     },
   })
 }
@@ -53,7 +65,7 @@ async function serve(command, args, env, cwd) {
   const PORT = await freePort()
   const child = spawn(command, args, {
     cwd,
-    env: { ...process.env, PORT, ...env },
+    env: { ...QUIET, PORT, ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   })
   const closed = once(child, 'close')
