@@ -7,8 +7,9 @@ pub struct Relation {
     pub tracked: bool,
     /// A request to a handler, or the use of an origin's own context, which seldom runs for another answer.
     pub mostly_apart: bool,
-    /// Whether both have one gate, and one [`fingerprint`](super::keys::Principal::fingerprint).
-    pub same: bool,
+    pub same_gate: bool,
+    /// Whether both have one [`fingerprint`](super::keys::Principal::fingerprint).
+    pub same_reader: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,11 +22,13 @@ pub enum Tie {
 }
 
 /// The error is why that answer must not be stored: its receipt cannot speak for another gate or reader.
-pub fn tie(&Relation { tracked, mostly_apart, same }: &Relation) -> Result<Tie, Reason> {
+pub fn tie(&Relation { tracked, mostly_apart, same_gate, same_reader }: &Relation) -> Result<Tie, Reason> {
+    let same = same_gate && same_reader;
     match (tracked, mostly_apart) {
         (true, _) => same.then_some(Tie::Joins).ok_or(Reason::ForeignCall),
         (false, false) => same.then_some(Tie::Joins).ok_or(Reason::UntrackedCall),
         // Otherwise a server with two users at once would store nothing.
-        (false, true) => Ok(if same { Tie::Guards } else { Tie::Apart }),
+        (false, true) if !same_reader => Ok(Tie::Apart),
+        (false, true) => same.then_some(Tie::Guards).ok_or(Reason::UntrackedCall),
     }
 }

@@ -3,6 +3,7 @@
 use super::MAX_IDS;
 use super::keys::Share;
 use super::receipt::{Receipt, Terms, graver};
+use super::record::write_index;
 use crate::reason::Reason;
 
 /// A receipt's distinct ids, and why it cannot guard an entry, if it cannot.
@@ -62,6 +63,13 @@ pub fn forbids_storing(progress: &Progress) -> Option<Reason> {
     // Having no sources yet is not final: a stream can call `filter` after its response is returned.
     let receipt = receipt.filter(|reason| ended || *reason != Reason::NoSources);
     passing.or(aborted.then_some(Reason::Aborted)).or(graver(unfinished.or(answer), receipt))
+}
+
+/// For a note that comes after its answer was stored under `key`: a record to write there, if the entry must go.
+pub fn retraction(key: &str, stored: &Receipt, late: &Receipt) -> Option<Vec<u8>> {
+    let (used, _) = stored.distinct();
+    let narrows = late.used_ids().any(|id| !used.contains(id)) || (late.terms.private && !stored.terms.private);
+    (narrows || late.terms.refusal.is_some()).then(|| write_index(key, &[]))
 }
 
 pub fn audience(terms: &Terms, share: Share) -> Audience {

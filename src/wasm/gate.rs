@@ -102,6 +102,10 @@ export! {
         storing::forbids_storing(&progress.read()?)
     }
 
+    fn retraction as retraction(key: "string", notes: "Receipt[]", late: "Receipt") -> "Bytes | undefined" {
+        storing::retraction(&key.read::<String>()?, &Receipt::merge(notes.read()?), &late.read()?)
+    }
+
     fn due_sources as dueSources(notes: "Receipt[]", occasion: "Occasion") -> "string[] | Reason" {
         fresh::due(&notes.read::<Vec<Receipt>>()?, &occasion.read()?)
     }

@@ -134,7 +134,8 @@ shape!(Occasion = Occasion: [FromJs] {
 shape!(Relation = Relation: [FromJs] {
     tracked as tracked: "boolean",
     mostly_apart as mostlyApart: "boolean",
-    same as same: "boolean",
+    same_gate as sameGate: "boolean",
+    same_reader as sameReader: "boolean",
 });
 shape!(Sum = Sum: [ToJs] {
     used as used: "string[]",

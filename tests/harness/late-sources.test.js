@@ -191,3 +191,31 @@ test('a worker is kept alive until a stream that is not stored has ended and bee
   await Promise.all([response.text(), ...background])
   expect(w.events).toMatchObject([{ outcome: 'bypass' }])
 })
+
+describe('after the answer has ended,', () => {
+  async function ended(late) {
+    const w = await begun({ options: { share: 'tenant' } })
+    await w.finish('two')
+    await late(w.context)
+    await sleep(5)
+    w.answerWith(() => new Response('again'))
+    return w
+  }
+
+  test.each([
+    ['a new source', ({ used }) => used(['secret'])],
+    ['a malformed source', ({ used }) => used([7])],
+    ['a filter', ({ filter }) => filter(['b'])],
+    ['noStore', ({ noStore }) => noStore()],
+    ['keepPrivate', ({ keepPrivate }) => keepPrivate()],
+  ])('%s takes the entry back, and a second decision says so', async (_, late) => {
+    const w = await ended(late)
+    expect(w.events).toMatchObject([{ stored: true }, { stored: false, notStored: 'receipt_late' }])
+    expect([(await w.ask()).text, w.last.reason]).toEqual(['again', 'no_entry'])
+  })
+
+  test('a source that it had already changes nothing', async () => {
+    const w = await ended(({ used }) => used(['a']))
+    expect([w.events.length, (await w.ask()).text]).toEqual([1, 'one two'])
+  })
+})

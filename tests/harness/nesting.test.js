@@ -261,10 +261,51 @@ describe('the outer answer is delivered and not stored after a call', () => {
   })
 })
 
-test("an inner call's own error may quote its sources, so they guard an answer that caught it", async () => {
-  const w = nest((context, w) => viaWrap(context, w).catch(({ message }) => message))
-  w.inInner = fail
-  expect(await w.outerHits(ann, cat, bob)).toEqual([false, true, false])
+test.each([
+  ['threw', (context, w) => viaWrap(context, Object.assign(w, { inInner: fail }))],
+  ...(TRACKED
+    ? [
+        ['had a malformed principal', (_, w) => w.inner({ tenantId: 'acme' }, 'q')],
+        ['gave filter a malformed principal', (_, w) => w.gate.filter({}, ['b'])],
+        ['got 401', async (_, w) => (await w.ask(null)).status],
+      ]
+    : []),
+])('an answer that went on without an inner call that %s is not stored', async (_, nested) => {
+  const w = nest((context, w) => nested(context, w).catch(() => 'fallback'))
+  expect([await w.outerHits(ann, ann), w.last.notStored]).toEqual([[false, false], 'nested_failed'])
+})
+
+test.each([
+  [403, 'source_unreadable', ({ used }) => used(['d'])],
+  [502, 'invalid_receipt', ({ used }) => used('d')],
+])('a handler that lets the block of an inner call through gives %i', async (status, reason, inInner) => {
+  const w = Object.assign(nest(), { inInner })
+  w.answerWith((context) => viaWrap(context, w))
+  expect([(await w.ask()).status, w.last.outcome, w.last.reason]).toEqual([status, 'blocked', reason])
+})
+
+test("a request to another gate's handler for the same person keeps the outer answer out", async () => {
+  const [w, other] = [world(), world()]
+  w.answerWith(async ({ principal }) => new Response((await other.ask(principal)).text))
+  expect([await w.hits(ann, ann), w.last.notStored]).toEqual([[false, false], FOREIGN])
+})
+
+test('an inner call does not wait for the identical one that it runs for', async () => {
+  const w = world({ timeoutMs: 600_000 })
+  const ask = w.gate.wrap('ask', async (input, { principal, filter, env }) =>
+    env ? filter(['a']) : (await ask(principal, input, { env: 'inner' })).value,
+  )
+  expect(await ask(ann, 'q')).toEqual({ value: ['a'], hit: false })
+})
+
+test(`a source that an inner call names after both have ended retracts ${TRACKED ? 'both' : 'its entry'}`, async () => {
+  const w = nest()
+  w.inInner = (context) => Object.assign(w, { context })
+  await w.outer(ann, 'q')
+  w.context.used(['d'])
+  await until(() => w.last.notStored === 'receipt_late')
+  w.inInner = undefined
+  expect([(await w.inner(cat, 'q')).hit, ...(await w.outerHits(cat))]).toEqual([false, !TRACKED])
 })
 
 test('an inner call that forgot to filter blocks the outer answer, even if that catches the error', async () => {

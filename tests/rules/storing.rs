@@ -53,3 +53,15 @@ fn the_audience_of_an_answer_follows_from_its_terms_and_the_mode() {
     assert_eq!(in_each_mode(Terms { private: true, ..open }), [Asker; 3]);
     assert_eq!(in_each_mode(Terms { refusal: Some(NoStore), ..open }), [Nobody; 3]);
 }
+
+#[test]
+fn a_note_after_the_end_retracts_the_entry_if_it_would_have_restricted_it() {
+    use mayread::gate::receipt::Receipt;
+    let note = |given: serde_json::Value| Receipt::parse(&plain!(given)).unwrap();
+    let retracts = |stored, late| mayread::gate::storing::retraction("key", &note(stored), &note(late)).is_some();
+    let (plain, private) = (serde_json::json!({"used": ["a"]}), serde_json::json!({"used": ["a"], "private": true}));
+    assert!(!retracts(plain.clone(), plain.clone()) && !retracts(private.clone(), private.clone()));
+    for late in [serde_json::json!({"used": ["a", "b"]}), serde_json::json!({"used": [], "store": false}), private] {
+        assert!(retracts(plain.clone(), late));
+    }
+}

@@ -59,6 +59,9 @@ async function useHttp() {
   await w.hits(ann, ann, bob)
   await w.ask(ann, { headers: { 'x-session-id': '1' } })
   await w.ask(ann, { body: '{"chat_id":1}' })
+  w.answerWith((context) => Response.json(Object.assign(w, { context }).calls))
+  await w.ask(ann, { body: 'late' })
+  w.context.noStore()
   const sent = [{ 'cache-control': 'private, max-age=9' }, { vary: '*' }, { trailer: 'mayread-receipt' }, {}]
   for (const [n, headers] of sent.entries()) {
     w.answerWith(() => Response.json(n < 3 ? {} : { thread_id: 1 }, { headers }))

@@ -96,8 +96,19 @@ fn notes_add_up_and_are_due_for_the_fresh_check() {
 }
 
 #[wasm_bindgen_test]
+fn a_source_that_is_named_after_the_end_gives_a_record_with_no_entry() {
+    let (key, notes) = (with(&keys_of(ANN), "it.shared"), js("[{ used: { ids: ['a'] } }]"));
+    assert_eq!(json(retraction(&key, &notes, &with(&notes, "it[0]"))), "undefined");
+    let record = retraction(&key, &notes, &js("{ used: { ids: ['b'] } }")).unwrap();
+    assert_eq!(json(offers_to_bob(&record, "1")), "'no_entry'");
+}
+
+#[wasm_bindgen_test]
 fn terms_decide_who_may_have_an_answer() {
     assert_eq!(json(audience(&js("{ private: true }"), &js("'tenant'"))), "'asker'");
     assert_eq!(json(forbids_storing(&js("{ aborted: true, openCalls: false, ended: true }"))), "'aborted'");
-    assert_eq!(json(tie(&js("{ tracked: true, mostlyApart: false, same: false }"))), "'foreign_call'");
+    assert_eq!(
+        json(tie(&js("{ tracked: true, mostlyApart: false, sameGate: true, sameReader: false }"))),
+        "'foreign_call'"
+    );
 }

@@ -1,14 +1,12 @@
 import type { GateState } from './gate/call.ts'
-import { filterFor } from './gate/filter.ts'
+import { filterByGate } from './gate/filter.ts'
 import { Flights } from './gate/flights.ts'
 import { purge } from './gate/generations.ts'
-import { readerOf } from './gate/reader.ts'
-import { Recipients } from './gate/recipients.ts'
 import { readSettings } from './gate/settings.ts'
 import { wrap } from './gate/wrap.ts'
 import { createHandler, createMount } from './http/handler.ts'
 import { MOUNT } from './http/mount.ts'
-import type { FilterOptions, Gate, GateOptions, Principal } from './types.ts'
+import type { Gate, GateOptions } from './types.ts'
 
 /** How long, in units of `timeoutMs`, a request waits for an identical one that is silent, and in all. */
 const WAIT_IN_SILENCE = 10
@@ -24,14 +22,10 @@ export function createGate<Env = unknown>(options: GateOptions<Env>): Gate<Env> 
     answers: new Flights(WAIT_IN_SILENCE * timeoutMs, WAIT_IN_ALL * timeoutMs),
     mints: new Flights(timeoutMs, timeoutMs),
   }
-  const filter = async (principal: Principal, candidates: readonly unknown[], options?: FilterOptions<unknown>) => {
-    const caller = { gate, reader: readerOf(principal), env: undefined, client: {} }
-    return filterFor(caller, Recipients.NONE.andAround(caller, false), candidates, options)
-  }
   return {
     handler: createHandler.bind(undefined, gate),
     wrap: wrap.bind(undefined, gate),
-    filter,
+    filter: filterByGate.bind(undefined, gate),
     purge: purge.bind(undefined, gate),
     [MOUNT]: createMount.bind(undefined, gate),
   } as Gate<Env>

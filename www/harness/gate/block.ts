@@ -1,3 +1,4 @@
+import { MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
 
 /** Why a request gets no answer. */
@@ -8,3 +9,9 @@ export interface Block {
   /** What a handler sends in place of an error of its own. */
   response?: Response
 }
+
+const BLOCKS = ['source_unreadable', 'invalid_receipt', 'authorizer_failed', 'catalog_failed']
+
+/** Whether this is what a wrapped function rejects with when the fresh check blocks it. */
+export const isBlock = (error: unknown): error is MayreadError & { code: Reason } =>
+  error instanceof MayreadError && BLOCKS.includes(error.code)

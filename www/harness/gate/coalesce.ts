@@ -1,6 +1,7 @@
 import type { Call } from './call.ts'
 import { Lead } from './lead.ts'
 import { type Lookup, lookUp, type Miss } from './lookup.ts'
+import { enclosingScopes } from './scopes.ts'
 
 /**
  * After a miss: waits for an identical request that is under way, or else becomes the one to wait for.
@@ -14,6 +15,8 @@ export async function coalesce(call: Call, missed: Miss): Promise<Lookup> {
 
   let lookup: Lookup = missed
   const { keys, answersTick } = missed.reading
+  // With the middleware on a route twice, the identical request is the one that this one runs for.
+  if (enclosingScopes(call.reader).some(({ key }) => key === keys.own)) return missed
   const leader = answers.find(keys.own, answersTick) ?? (keys.shared && answers.find(keys.shared, answersTick))
   if (leader) {
     call.report.write({ coalesced: true })

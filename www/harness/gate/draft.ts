@@ -3,11 +3,11 @@ import { isRulesFailure } from '../error.ts'
 import type { Reason } from '../types.ts'
 import { type Receipt, rules } from '../wasm/rules.ts'
 import { startTracking, within } from './async-context.ts'
-import type { Block } from './block.ts'
+import { type Block, isBlock } from './block.ts'
 import type { Call } from './call.ts'
 import { checkFresh } from './fresh.ts'
 import { ensureGenerations } from './generations.ts'
-import { keep } from './keep.ts'
+import { keep, retractor } from './keep.ts'
 import type { Lead } from './lead.ts'
 import type { Lookup, Reading } from './lookup.ts'
 import { Notes } from './notes.ts'
@@ -61,7 +61,8 @@ export class Draft {
       this.pass('store_failed')
     }
     report.originStarts()
-    this.scopes = openScope({ gate, reader, notes: this.notes })
+    const key = this.#state.kind === 'storable' ? this.#state.reading.keys.own : undefined
+    this.scopes = openScope({ gate, reader, notes: this.notes, key })
   }
 
   /** Runs the origin's work, so that the calls which it makes join this answer. */
@@ -101,7 +102,11 @@ export class Draft {
     } else if (filterError) {
       block = { reason: this.call.client.signal?.aborted ? 'aborted' : 'filter_failed', error }
       this.call.report.decide('blocked', block.reason, filterError)
+    } else if (isBlock(error) && this.notes.all.some(({ terms }) => terms?.refusal === 'nested_failed')) {
+      block = { reason: error.code, error }
+      this.#block(block)
     }
+    this.call.outer.tellTerms({ refusal: 'nested_failed' })
     await this.end('origin_failed')
     return block
   }
@@ -117,7 +122,9 @@ export class Draft {
       this.#state = { kind: 'ended' }
       call.leave()
       if (state.kind === 'storable' && !refusal && typeof answer !== 'string') {
-        await keep(call, state, notes, answer, this.lead)
+        const kept = keep(call, state, notes, answer, this.lead)
+        notes.onLate = retractor(call.gate, call.report, notes.all, kept)
+        await kept
       }
     } catch (error) {
       this.#state = { kind: 'ended' }

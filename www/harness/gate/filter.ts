@@ -1,11 +1,28 @@
 import { MayreadError } from '../error.ts'
 import { callback, checkOptions, integer, optionError } from '../options.ts'
-import type { FilterOptions } from '../types.ts'
+import type { FilterOptions, Principal } from '../types.ts'
 import { type Receipt, rules } from '../wasm/rules.ts'
 import { ask, nonsense } from './ask.ts'
-import type { Caller } from './call.ts'
+import type { Caller, GateState } from './call.ts'
 import type { Notes } from './notes.ts'
-import type { Recipients } from './recipients.ts'
+import { admitReader } from './reader.ts'
+import { failAround, Recipients } from './recipients.ts'
+
+/** `gate.filter`. */
+export async function filterByGate(
+  gate: GateState,
+  principal: Principal,
+  candidates: readonly unknown[],
+  options?: FilterOptions<unknown>,
+): Promise<unknown[]> {
+  const reader = admitReader(principal)
+  if ('reason' in reader) {
+    failAround()
+    throw reader.error
+  }
+  const caller = { gate, reader, env: undefined, client: {} }
+  return filterFor(caller, Recipients.NONE.andAround(caller, false), candidates, options)
+}
 
 /** The readable candidates. The decisions, or the failure, go to every answer that the call runs for. */
 export async function filterFor<Candidate>(

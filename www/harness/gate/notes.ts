@@ -11,6 +11,8 @@ export class Notes {
   lost = 0
   /** Each refusal among the notes, with what was thrown if it came of an error. */
   readonly errors: Partial<Record<Reason, unknown>> = {}
+  /** Set for an answer that is stored, and called with a note that comes after its end. */
+  onLate: ((note: Receipt) => void) | undefined
   #unchecked: Receipt[] = []
   #sum: Sum | undefined
   /** Until the answer ends. */

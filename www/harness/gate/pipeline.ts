@@ -8,7 +8,7 @@ import { contextOf } from './context.ts'
 import { Draft } from './draft.ts'
 import { type Bypass, lookUp, type Question } from './lookup.ts'
 import type { Reader } from './reader.ts'
-import { Recipients } from './recipients.ts'
+import { failAround, Recipients } from './recipients.ts'
 import { Report } from './report.ts'
 
 /** What differs between a request to a handler and a call of a wrapped function, in the order of its use. */
@@ -36,7 +36,10 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
   try {
     // Who asks, and for which answers that are being made?
     const reader = await job.identify()
-    if ('reason' in reader) return job.refuse(report.block(reader))
+    if ('reason' in reader) {
+      failAround()
+      return job.refuse(report.block(reader))
+    }
     report.identified(reader)
     const outer = Recipients.NONE.andAround({ gate, reader }, job.mostlyApart)
     const call: Call = { gate, reader, env: job.env, client: job.client, report, outer, leave: outer.expect() }

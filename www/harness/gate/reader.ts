@@ -15,7 +15,7 @@ export interface Reader {
 }
 
 /** Takes a copy, so that an object which the caller reuses cannot change identity halfway. */
-export function readerOf(given: Principal): Reader {
+function readerOf(given: Principal): Reader {
   const principal = shallowCopy(given)
   rules.checkPrincipal(principal)
   if (principal.groups) principal.groups = [...principal.groups]

@@ -4,7 +4,7 @@ import { type Receipt, rules, type Terms, type Tie } from '../wasm/rules.ts'
 import { isTracked } from './async-context.ts'
 import type { Notes } from './notes.ts'
 import { fingerprintOf } from './reader.ts'
-import { openScopes, type Scope } from './scopes.ts'
+import { enclosingScopes, openScopes, type Scope } from './scopes.ts'
 
 /** In place of a tie, the reason why the call keeps that answer from being stored. */
 type Ties = ReadonlyMap<Notes, Exclude<Tie, 'apart'> | Reason>
@@ -13,33 +13,38 @@ type Ties = ReadonlyMap<Notes, Exclude<Tie, 'apart'> | Reason>
 export class Recipients {
   static readonly NONE = new Recipients(new Map())
   readonly #ties: Ties
+  readonly #own: Notes | undefined
 
-  private constructor(ties: Ties) {
+  private constructor(ties: Ties, own?: Notes) {
     this.#ties = ties
+    this.#own = own
   }
 
   /** These, and the answers around a call that starts now. */
-  andAround({ gate, reader }: Omit<Scope, 'notes'>, mostlyApart: boolean): Recipients {
+  andAround({ gate, reader }: Pick<Scope, 'gate' | 'reader'>, mostlyApart: boolean): Recipients {
     const around = openScopes(reader).filter(({ notes }) => !this.#ties.has(notes))
     if (around.length === 0) return this
-    const [same, other] = [true, false].map((same) => rules.tie({ tracked: isTracked(), mostlyApart, same }))
     const ties = new Map(this.#ties)
     for (const outer of around) {
-      const tie = outer.gate === gate && fingerprintOf(outer.reader) === fingerprintOf(reader) ? same : other
-      if (tie && tie !== 'apart') ties.set(outer.notes, tie)
+      const sameReader = fingerprintOf(outer.reader) === fingerprintOf(reader)
+      const tie = rules.tie({ tracked: isTracked(), mostlyApart, sameGate: outer.gate === gate, sameReader })
+      if (tie !== 'apart') ties.set(outer.notes, tie)
     }
-    return new Recipients(ties)
+    return new Recipients(ties, this.#own)
   }
 
   /** These, and the call's own answer. */
   and(own: Notes): Recipients {
-    return new Recipients(new Map([[own, 'joins'], ...this.#ties]))
+    return new Recipients(new Map([[own, 'joins'], ...this.#ties]), own)
   }
 
   /** `error` is what was thrown, if the note is a refusal that came of one. */
   tell(note: Receipt, error?: unknown): void {
     for (const [notes, tie] of this.#ties) {
-      if (tie === 'joins') notes.add(note, error)
+      if (!notes.isOpen) {
+        // Where calls are not tracked, an answer that ends during one has most likely run beside it.
+        if (isTracked() || notes === this.#own) notes.onLate?.(note)
+      } else if (tie === 'joins') notes.add(note, error)
       else if (tie === 'guards') notes.addGuard(note)
       else if (!(tie in notes.errors)) notes.add({ terms: { refusal: tie } })
     }
@@ -72,4 +77,9 @@ export class Recipients {
       for (const notes of waiting.splice(0)) notes.openCalls--
     }
   }
+}
+
+/** For a call that failed before it had a reader. An answer that goes on without it is poorer than it should be. */
+export function failAround(): void {
+  for (const { notes } of enclosingScopes()) notes.add({ terms: { refusal: 'nested_failed' } })
 }

@@ -70,6 +70,14 @@ export class Report {
     this.explain(error)
   }
 
+  /** Says, in a second decision if need be, that an answer was stored and then taken back. */
+  retracted(): void {
+    if (!this.#decision.stored) return
+    this.write({ stored: false, notStored: 'receipt_late' })
+    this.#isSent = false
+    this.send()
+  }
+
   /** Takes the gate's own messages alone: another's could quote a question. */
   explain(error: unknown): void {
     if (error instanceof MayreadError) this.write({ detail: error.message })

@@ -12,6 +12,8 @@ export interface Scope {
   gate: object
   reader: Reader
   notes: Notes
+  /** The key of the asker's own record, if the store was read. */
+  key: string | undefined
 }
 
 /** Every open scope, where the runtime cannot say which of them a call runs for. */
@@ -20,12 +22,15 @@ const untracked = new Set<Scope>()
 /** A queue or an event emitter loses the async context, but a call that is given an origin's principal is its own. */
 const handedOut = new WeakMap<object, Scope[]>()
 
-/** The answers that a call which starts now may run for. */
-export function openScopes({ given }: Reader): Scope[] {
-  if (isTracked()) {
-    const around = new Set([...((current() as Scope[] | undefined) ?? []), ...(handedOut.get(given) ?? [])])
-    return [...around].filter(({ notes }) => notes.isOpen)
-  }
+/** The answers that a call which starts now is known to run for. */
+export function enclosingScopes(reader?: Reader): Scope[] {
+  const around = [...((current() as Scope[] | undefined) ?? []), ...((reader && handedOut.get(reader.given)) ?? [])]
+  return around.filter((scope, position) => scope.notes.isOpen && around.indexOf(scope) === position)
+}
+
+/** The answers that it may run for. */
+export function openScopes(reader: Reader): Scope[] {
+  if (isTracked()) return enclosingScopes(reader)
   for (const scope of untracked) {
     if (!scope.notes.isOpen) untracked.delete(scope)
     else if (untracked.size > MAX_UNTRACKED || scope.notes.all.length > MAX_UNTRACKED_NOTES) {
@@ -39,9 +44,8 @@ export function openScopes({ given }: Reader): Scope[] {
 
 /** Opens a scope inside the current ones, until its notes close. Gives the async context for the work in it. */
 export function openScope(scope: Scope): Scope[] {
-  if (isTracked()) return [...openScopes(scope.reader), scope]
-  untracked.add(scope)
-  return []
+  if (!isTracked()) untracked.add(scope)
+  return [...enclosingScopes(scope.reader), scope]
 }
 
 /** A copy of the principal for the origin that works in these scopes. */
