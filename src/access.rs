@@ -3,13 +3,27 @@
 use crate::value::Value;
 
 /// An array longer than this is no list of grants; a `Set` may have any size.
-const MAX_GRANT_LIST: usize = 1_000_000;
+pub const MAX_GRANT_LIST: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Standing {
     Unreadable,
-    /// With the catalog's current version, if it keeps one.
+    /// With its current version, if the catalog or the authorizer keeps one.
     Readable(Option<String>),
+    /// Readable, but those two give different versions, so no copy is known to be current.
+    Disputed,
+}
+
+impl Standing {
+    /// What follows if both are said of one document.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Unreadable, _) | (_, Self::Unreadable) => Self::Unreadable,
+            (Self::Readable(None), standing) | (standing, Self::Readable(None)) => standing,
+            (one, other) if one == other => one,
+            _ => Self::Disputed,
+        }
+    }
 }
 
 /// The ids that a reader is allowed. A `Set` is asked in place, never copied.

@@ -72,10 +72,12 @@ reasons! {
     Status "status",
     Vary "vary",
     Encoded "encoded",
+    Binary "binary",
     AnswerTooLarge "answer_too_large",
     EmptyAnswer "empty_answer",
     Unfinished "unfinished",
     AnswerError "answer_error",
     StoppedEarly "stopped_early",
     ToolCall "tool_call",
+    ToolRan "tool_ran",
 }

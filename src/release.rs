@@ -53,6 +53,7 @@ impl<I, A> Entry<I, A> {
         used.chain(withheld).map(move |(id, role, recorded)| {
             let verdict = match standing(id) {
                 Standing::Unreadable => Verdict::Unreadable,
+                Standing::Disputed => Verdict::Changed,
                 Standing::Readable(current) if recorded.is_some_and(|it| *it != current) => Verdict::Changed,
                 Standing::Readable(_) => Verdict::Readable,
             };

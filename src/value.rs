@@ -36,8 +36,6 @@ pub trait Value: Clone {
     fn is_object(&self) -> bool;
     /// `undefined` if this is no object.
     fn field(&self, name: &'static str) -> Self;
-    /// [`Self::field`] for one of [`Self::field_names`].
-    fn member(&self, name: &Self) -> Self;
     /// An array of the object's own property names, unless it is a built-in such as a `Map`.
     fn field_names(&self) -> Self;
 

@@ -3,7 +3,7 @@
 use super::scope::{KeyFields, Scope};
 use crate::digest::{hex, sha256};
 use crate::error::{Error, Field};
-use crate::json::{array, quote};
+use crate::json::write::{array, quote};
 use crate::value::Value;
 
 const MAX_QUERY_BYTES: usize = 16_384;

@@ -6,6 +6,7 @@ use super::record::{Stored, write_index};
 use super::reply::Standings;
 use super::snapshot::Snapshot;
 use super::storing::{Audience, audience, sum};
+use crate::access::Standing;
 use crate::digest::hex;
 use crate::reason::Reason;
 use crate::release::{alive, is_time};
@@ -24,7 +25,7 @@ pub struct Start<V> {
 pub struct Fresh<'a> {
     pub entry_id: &'a [u8],
     pub receipt: &'a Receipt,
-    /// The catalog's word on each used id.
+    /// The current version of each used id.
     pub listings: &'a Standings,
     pub length: usize,
 }
@@ -82,12 +83,14 @@ pub fn store_seconds(expires_at: f64, now: f64) -> f64 {
     ((expires_at - now) / 1000.0).ceil()
 }
 
-/// An entry records the catalog's version of each source, so every copy that the model saw must have been at it.
+/// An entry records the current version of each source, so every copy that the model saw must have been at it.
 fn check_versions(fresh: &Fresh) -> Result<(), Reason> {
     for source in &fresh.receipt.used {
-        match (fresh.listings.version_of(&source.id)?, &source.version) {
-            (Some(_), None) => return Err(Reason::VersionUnknown),
-            (Some(current), Some(seen)) if current != seen => return Err(Reason::SourceChanged),
+        match (fresh.listings.of(&source.id)?, &source.version) {
+            (Standing::Unreadable, _) => return Err(Reason::SourceUnreadable),
+            (Standing::Disputed, _) => return Err(Reason::SourceChanged),
+            (Standing::Readable(Some(_)), None) => return Err(Reason::VersionUnknown),
+            (Standing::Readable(Some(current)), Some(seen)) if current != seen => return Err(Reason::SourceChanged),
             _ => {}
         }
     }

@@ -1,43 +1,104 @@
 //! How a body is divided into records.
 
-use crate::value::Value;
-
-/// The default limit on an answer.
-const SNIFFED_BYTES: usize = 1 << 20;
+use crate::json::Json;
+use crate::reason::Reason;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Framing {
+    /// Server-sent events.
     Events,
+    /// One JSON value on each line.
     Lines,
+    /// The data stream of AI SDK 4: on each line a code, a colon and a JSON value.
+    Coded,
     Json,
+    /// An image, a recording or a document, which has no records.
+    File,
+    /// A stream in a binary framing, such as Bedrock's or gRPC's. A failure inside it would go unseen.
+    Binary,
     Other,
+}
+
+/// An event, a line, or all of a body that is no stream.
+pub struct Record<'a> {
+    /// An event's name, or a line's code with its colon.
+    pub name: &'a str,
+    pub data: &'a str,
 }
 
 impl Framing {
     pub fn of(media_type: &str) -> Self {
-        match media_type.split_once('/') {
-            Some(("text", "event-stream")) => Self::Events,
-            Some((_, "x-ndjson" | "ndjson" | "jsonl" | "x-jsonl" | "jsonlines" | "x-jsonlines")) => Self::Lines,
-            Some((_, subtype)) if subtype == "json" || subtype.ends_with("+json") => Self::Json,
+        let (kind, subtype) = media_type.split_once('/').unwrap_or_default();
+        let starts = |starts: &[&str]| starts.iter().any(|start| subtype.starts_with(start));
+        match subtype.strip_prefix("x-").unwrap_or(subtype) {
+            "event-stream" => Self::Events,
+            "ndjson" | "jsonl" | "jsonlines" | "stream+json" => Self::Lines,
+            _ if starts(&["vnd.amazon.eventstream", "grpc", "connect+"]) => Self::Binary,
+            _ if subtype == "json" || subtype.ends_with("+json") => Self::Json,
+            _ if matches!(kind, "image" | "audio" | "video") => Self::File,
+            _ if starts(&["pdf", "zip", "msword", "vnd.ms-", "vnd.openxml", "vnd.oasis"]) => Self::File,
             _ => Self::Other,
         }
     }
 
-    /// A model's stream is often sent with no type, or as plain text. Taken for text, it would pass
-    /// for whole whatever it held.
-    pub fn or_sniffed<V: Value>(self, body: &V) -> Self {
-        if self != Self::Other {
-            return self;
-        }
-        let start = body.bytes(0..body.byte_length().unwrap_or_default().min(SNIFFED_BYTES)).unwrap_or_default();
-        let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).trim_ascii_start();
-        let mut lines = start.split(|byte| *byte == b'\n');
-        match (lines.next().unwrap_or_default().trim_ascii(), lines.next()) {
-            ([b'{', .., b'}'], Some(_)) => Self::Lines,
-            _ if ["data:", "event:", "id:", "retry:", ":"].iter().any(|it| start.starts_with(it.as_bytes())) => {
-                Self::Events
-            }
-            _ => Self::Other,
+    /// A model's stream is often sent with no type, as plain text or as JSON. Taken for text, it
+    /// would pass for whole whatever it held.
+    pub fn or_sniffed(self, text: &str) -> Self {
+        let start = text.trim_ascii_start();
+        let (line, rest) = start.split_at(start.bytes().position(|byte| byte == b'\n').unwrap_or(start.len()));
+        let is_json = |text| !Json::parse(text).root().is_absent();
+        let starts_events = || ["data:", "event:", "id:", "retry:", ":"].iter().any(|it| start.starts_with(it));
+        match (self, line.as_bytes()) {
+            (Self::Json | Self::Other, [b'{', ..]) if !rest.trim_ascii().is_empty() && is_json(line) => Self::Lines,
+            (Self::Json | Self::Other, _) if starts_events() => Self::Events,
+            (Self::Other, [b'0'..=b'9' | b'a'..=b'k', b':', b'"' | b'[' | b'{', ..]) => Self::Coded,
+            _ => self,
         }
     }
+
+    pub fn is_stream(self) -> bool {
+        matches!(self, Self::Events | Self::Lines | Self::Coded)
+    }
+
+    /// Gives each record to `take`. A stream that does not end between two records is unfinished.
+    pub fn split<E: From<Reason>>(self, text: &str, take: &mut dyn FnMut(Record) -> Result<(), E>) -> Result<(), E> {
+        if !self.is_stream() {
+            return take(Record { name: "", data: text });
+        }
+        let (mut rest, mut name, mut data) = (text, "", None::<String>);
+        let mut in_event = false;
+        while let Some(line) = next_line(&mut rest) {
+            match self {
+                Self::Events if line.is_empty() => {
+                    // A bare `event: error` has no data, and says enough.
+                    if data.is_some() || !name.is_empty() {
+                        take(Record { name, data: data.take().unwrap_or_default().trim_ascii() })?;
+                    }
+                    (name, in_event) = ("", false);
+                }
+                Self::Events => {
+                    in_event = true;
+                    if let Some(value) = line.strip_prefix("event:") {
+                        name = value.trim_ascii();
+                    } else if let Some(value) = line.strip_prefix("data:") {
+                        data.get_or_insert_default().extend([value, "\n"]);
+                    }
+                }
+                _ if line.trim_ascii().is_empty() => {}
+                _ => {
+                    let split = line.split_at_checked(if self == Self::Coded { 2 } else { 0 });
+                    let (name, data) = split.ok_or(Reason::Unfinished)?;
+                    take(Record { name, data })?;
+                }
+            }
+        }
+        if in_event || !rest.is_empty() { Err(Reason::Unfinished.into()) } else { Ok(()) }
+    }
+}
+
+/// Takes a line that ends in CRLF, LF or CR.
+fn next_line<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let (line, after) = rest.split_at_checked(rest.bytes().position(|byte| matches!(byte, b'\r' | b'\n'))?)?;
+    *rest = after.strip_prefix("\r\n").or(after.get(1..))?;
+    Some(line)
 }

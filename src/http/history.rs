@@ -1,9 +1,10 @@
 //! Conversations that the server holds. Their earlier turns add sources that no receipt lists, and
 //! an answer that hands one out would let its next reader continue another's.
 
-use super::Refusal;
+use super::{Refusal, end_of, shown};
+use crate::gate::receipt::Terms;
+use crate::json::{Json, Node};
 use crate::reason::Reason;
-use crate::value::Value;
 
 /// A name that ends in one of these and then in one of [`IDS`] is the id of history.
 const KINDS: [&str; 11] = [
@@ -20,8 +21,6 @@ const KINDS: [&str; 11] = [
     "lastevent",
 ];
 const IDS: [&str; 5] = ["id", "uid", "uuid", "guid", "identifier"];
-/// The end of a name that is read, and the most of it that a decision shows.
-const NAME_BYTES: usize = 200;
 
 /// A search for history in one place of a request or an answer.
 pub struct Search<'a> {
@@ -36,43 +35,47 @@ pub struct Search<'a> {
 pub struct Lifted(pub bool);
 
 impl Search<'_> {
-    /// Searches an array of names.
-    pub fn names<V: Value>(&self, names: &V) -> Result<(), Refusal> {
-        let mut found = names.each().filter_map(|name| name.string()).filter(|name| is_history_id(name));
-        found.try_for_each(|name| self.refuse(&name).map(|_| ()))
+    /// Searches one name, such as a header's.
+    pub fn name(&self, name: &str) -> Result<Lifted, Refusal> {
+        if is_history_id(name) { self.refuse(name) } else { Ok(Lifted(false)) }
+    }
+
+    /// Searches a record of an answer, which may also hand out an id under its event's name or its `type`.
+    pub fn record(&self, event: &str, json: Node) -> Result<Lifted, Refusal> {
+        Ok(Lifted(self.name(event)?.0 | self.name(&json.field("type").word())?.0 | self.fields(json)?.0))
     }
 
     /// Searches the fields of an object at any depth, but not inside arrays: what those hold is the
     /// client's own history, or citations. A path counts as a name, so `thread.id` is found too.
-    pub fn fields<V: Value>(&self, json: &V) -> Result<Lifted, Refusal> {
+    pub fn fields(&self, json: Node) -> Result<Lifted, Refusal> {
         let mut lifted = Lifted::default();
         let mut path = String::new();
         // No recursion, as the depth is the client's choice.
-        let mut open = vec![Level::of(json, 0)];
-        while let Some(level) = open.last_mut() {
-            let Some((name, value)) = level.next() else {
+        let mut open = vec![(json.members(), 0)];
+        while let Some((members, path_length)) = open.last_mut() {
+            let Some((name, value)) = members.next() else {
                 open.pop();
                 continue;
             };
-            path.truncate(level.path_length);
+            path.truncate(*path_length);
             path.push_str(&name);
             // OpenAI's `conversation` is an id, or an object with one. As an array it is the turns themselves.
-            let is_conversation = name.eq_ignore_ascii_case("conversation") && value.length().is_none();
+            let is_conversation = name.eq_ignore_ascii_case("conversation") && !value.is_array();
             if !value.is_nothing() && (is_conversation || is_history_id(&path)) {
                 lifted = self.refuse(&path)?;
             }
             if value.is_object() {
                 path.push('.');
-                open.push(Level::of(&value, path.len()));
+                open.push((value.members(), path.len()));
             }
         }
         Ok(lifted)
     }
 
     /// The AI SDK's way to keep a chat on the server: its `id` and the newest message, without the `messages` so far.
-    pub fn chat<V: Value>(&self, json: &V) -> Result<(), Refusal> {
+    pub fn chat(&self, json: Node) -> Result<(), Refusal> {
         let has = |name| !json.field(name).is_nothing();
-        if has("id") && !has("messages") && ["message", "messageId", "trigger"].into_iter().any(has) {
+        if has("id") && !has("messages") && ["message", "message_id", "trigger"].into_iter().any(has) {
             self.refuse("id")?;
         }
         Ok(())
@@ -86,11 +89,16 @@ impl Search<'_> {
         if self.ignore.iter().any(covers) {
             return Ok(Lifted(true));
         }
-        // The name is the client's text, and goes to a log.
-        let shown: String = end_of(path).chars().map(|c| if c.is_control() { '?' } else { c }).collect();
-        let detail = [self.place, " \"", &shown, "\" names history that the server holds"].concat();
+        let detail = [self.place, " \"", &shown(path), "\" names history that the server holds"].concat();
         Err(Refusal { reason: Reason::ServerHistory, detail: Some(detail) })
     }
+}
+
+/// A wrapped function has no `ignore`, so a value that hands out an id is stored, for its asker alone.
+pub fn judge_value(json: &[u8]) -> Terms {
+    let text = String::from_utf8_lossy(json);
+    let private = Search { place: "", ignore: &[] }.fields(Json::parse(&text).root()).is_err();
+    Terms { private, ..Terms::default() }
 }
 
 /// In any letter case, and with anything or nothing between the words.
@@ -104,28 +112,4 @@ fn is_history_id(name: &str) -> bool {
         id.bytes().rev().chain(kind.bytes().rev()).all(|letter| letters.next() == Some(letter))
     };
     IDS.iter().any(|id| ends_in("", id) && KINDS.iter().any(|kind| ends_in(kind, id)))
-}
-
-fn end_of(name: &str) -> &str {
-    (name.len().saturating_sub(NAME_BYTES)..).find_map(|start| name.get(start..)).unwrap_or_default()
-}
-
-/// An object whose fields are being gone through.
-struct Level<V> {
-    object: V,
-    names: V,
-    left: std::ops::Range<usize>,
-    path_length: usize,
-}
-
-impl<V: Value> Level<V> {
-    fn of(object: &V, path_length: usize) -> Self {
-        let names = object.field_names();
-        Self { object: object.clone(), left: 0..names.length().unwrap_or_default(), names, path_length }
-    }
-
-    fn next(&mut self) -> Option<(String, V)> {
-        let name = self.names.item(self.left.next()?);
-        Some((name.string().unwrap_or_else(|| "?".into()), self.object.member(&name)))
-    }
 }

@@ -3,6 +3,7 @@
 pub mod cache_control;
 pub mod ending;
 pub mod framing;
+mod freshness;
 pub mod history;
 pub mod request;
 pub mod response;
@@ -41,6 +42,10 @@ impl<V: Value> Headers<V> {
         self.get(name).unwrap_or_default()
     }
 
+    fn each_name(&self) -> impl Iterator<Item = String> {
+        self.names.each().filter_map(|name| name.string())
+    }
+
     fn media_type(&self) -> String {
         media_type(&self.value("content-type")).to_ascii_lowercase()
     }
@@ -48,6 +53,18 @@ impl<V: Value> Headers<V> {
     fn is_encoded(&self) -> bool {
         list(&self.value("content-encoding")).any(|coding| coding != "identity")
     }
+}
+
+/// The end of a name that is read, and the most of it that a decision shows.
+const NAME_BYTES: usize = 200;
+
+fn end_of(name: &str) -> &str {
+    (name.len().saturating_sub(NAME_BYTES)..).find_map(|start| name.get(start..)).unwrap_or_default()
+}
+
+/// A name as one short line. It is a client's or a model's text, and goes to a log.
+fn shown(name: &str) -> String {
+    end_of(name).chars().map(|c| if c.is_control() { '?' } else { c }).collect()
 }
 
 /// The items of a header that is a list, in lower case and without the spaces around them.

@@ -4,7 +4,8 @@ use super::cache_control::CacheControl;
 use super::history::Search;
 use super::{Headers, Refusal, list, media_type};
 use crate::input::sorted_set;
-use crate::json::{array, quote};
+use crate::json::Json;
+use crate::json::write::{array, quote};
 use crate::reason::Reason;
 use crate::value::Value;
 
@@ -19,6 +20,8 @@ pub struct Route {
     pub custom_key: bool,
     /// What does not shape the answer, as in a [`Search`].
     pub ignore: Vec<String>,
+    /// The app's tools that only read.
+    pub tools: Vec<String>,
 }
 
 pub struct Request<V> {
@@ -26,8 +29,8 @@ pub struct Request<V> {
     pub url: String,
     pub has_body: bool,
     pub headers: Headers<V>,
-    /// An object of the query's parameters, with those that hold a JSON object parsed.
-    pub query: V,
+    /// A JSON object of the query's parameters, with those that hold a JSON object parsed.
+    pub query: String,
 }
 
 /// A request that may be cached.
@@ -43,7 +46,7 @@ pub struct Cacheable {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BodyReading {
-    /// There is none, or the user's `key` says what counts of it.
+    /// There is none, or it is compressed and the user's `key` says what counts of it.
     Skip,
     /// Whatever its media type, as many servers pay no heed to that.
     Json,
@@ -51,12 +54,20 @@ pub enum BodyReading {
     Form,
 }
 
+/// What a body that may be cached asks for.
+#[derive(Debug, PartialEq)]
+pub struct Wish {
+    pub is_json: bool,
+    /// Someone pressed "regenerate" in a chat of the AI SDK, which acts as `no-cache`.
+    pub regenerate: bool,
+}
+
 impl Route {
-    pub fn new(vary: &[String], custom_key: bool, ignore: &[String]) -> Self {
+    pub fn new(vary: &[String], custom_key: bool, ignore: &[String], tools: Vec<String>) -> Self {
         let varied: Vec<_> = vary.iter().flat_map(|name| list(name)).collect();
         let varied = sorted_set(&varied).into_iter().filter(|name| !ALWAYS_KEYED.contains(name));
         let keyed = ALWAYS_KEYED.into_iter().chain(varied).map(String::from).collect();
-        Self { keyed, custom_key, ignore: ignore.iter().map(|name| name.to_ascii_lowercase()).collect() }
+        Self { keyed, custom_key, ignore: ignore.iter().map(|name| name.to_ascii_lowercase()).collect(), tools }
     }
 
     pub fn search(&self, place: &'static str) -> Search<'_> {
@@ -75,8 +86,13 @@ pub fn judge_request<V: Value>(request: &Request<V>, route: &Route) -> Result<Ca
     if wish.no_store {
         return Err(Reason::ClientNoStore.into());
     }
-    route.search("the header").names(&headers.names)?;
-    route.search("the query parameter").fields(&request.query)?;
+    for name in headers.each_name() {
+        route.search("the header").name(&name)?;
+        if is_of_next_router(&name) && !route.keyed.contains(&name) {
+            return Err(Reason::Vary.into());
+        }
+    }
+    route.search("the query parameter").fields(Json::parse(&request.query).root())?;
     // `EventSource` always sends `no-cache`, so there it is not the user's wish.
     let event_source =
         || method == "GET" && list(&headers.value("accept")).any(|it| media_type(&it) == "text/event-stream");
@@ -87,23 +103,35 @@ pub fn judge_request<V: Value>(request: &Request<V>, route: &Route) -> Result<Ca
     })
 }
 
-/// `fields` is the body's JSON, or its form in the shape of [`Request::query`].
-pub fn judge_request_body<V: Value>(fields: &V, route: &Route) -> Result<(), Refusal> {
-    let search = route.search("the field");
-    search.fields(fields)?;
-    search.chat(fields)
+/// `body` is the request's, or its form in the shape of [`Request::query`].
+pub fn judge_request_body(body: &[u8], route: &Route) -> Result<Wish, Refusal> {
+    let text = String::from_utf8_lossy(body);
+    let json = Json::parse(text.strip_prefix('\u{feff}').unwrap_or(&text));
+    let fields = json.root();
+    if !route.custom_key {
+        let search = route.search("the field");
+        search.fields(fields)?;
+        search.chat(fields)?;
+    }
+    let trigger = fields.field("trigger").word();
+    Ok(Wish { is_json: !fields.is_absent(), regenerate: trigger.starts_with("regenerate-") })
+}
+
+/// Next.js names these in the `Vary` of every response, and its router alone sends them.
+pub fn is_of_next_router(header: &str) -> bool {
+    header == "rsc" || header == "next-url" || header.starts_with("next-router-")
 }
 
 fn reading<V: Value>(request: &Request<V>, route: &Route) -> Result<BodyReading, Reason> {
-    if !request.has_body || route.custom_key {
+    if !request.has_body {
         return Ok(BodyReading::Skip);
     }
     // It is not inflated, so it could name history unseen.
     if request.headers.is_encoded() {
-        return Err(Reason::Encoded);
+        return route.custom_key.then_some(BodyReading::Skip).ok_or(Reason::Encoded);
     }
     Ok(match request.headers.media_type().as_str() {
-        "application/x-www-form-urlencoded" | "multipart/form-data" => BodyReading::Form,
+        "application/x-www-form-urlencoded" | "multipart/form-data" if !route.custom_key => BodyReading::Form,
         _ => BodyReading::Json,
     })
 }

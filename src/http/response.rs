@@ -2,8 +2,8 @@
 
 use super::cache_control::CacheControl;
 use super::framing::Framing;
-use super::request::Route;
-use super::{Headers, Refusal, list};
+use super::request::{Route, is_of_next_router};
+use super::{Headers, Refusal, freshness, list};
 use crate::gate::receipt::Terms;
 use crate::reason::Reason;
 use crate::value::Value;
@@ -22,7 +22,7 @@ const REPLAYED: [&str; 10] = [
     "x-vercel-ai-ui-message-stream",
 ];
 
-/// Answers are stored decoded and without CORS headers, so these two make no difference to a hit.
+/// Answers are stored decoded and without CORS headers, so these make no difference to a hit.
 const HARMLESS_VARY: [&str; 2] = ["accept-encoding", "origin"];
 
 #[derive(Debug, PartialEq)]
@@ -30,7 +30,7 @@ pub struct Head {
     /// What a hit is sent with.
     pub headers: Vec<(String, String)>,
     pub framing: Framing,
-    /// What its `Cache-Control` adds to the receipt.
+    /// What its cache headers add to the receipt.
     pub terms: Terms,
 }
 
@@ -54,17 +54,21 @@ pub fn judge_head<V: Value>(status: usize, headers: &Headers<V>, route: &Route) 
     if allowed.no_store && framing != Framing::Events {
         return Err(Reason::NoStore.into());
     }
-    if list(&headers.value("vary")).any(|name| !route.keyed.contains(&name) && !HARMLESS_VARY.contains(&name.as_str()))
-    {
+    if !list(&headers.value("vary")).all(|name| route.keyed.contains(&name) || is_harmless(&name)) {
         return Err(Reason::Vary.into());
     }
     if headers.is_encoded() {
         return Err(Reason::Encoded.into());
     }
-    route.search("the answer's header").names(&headers.names)?;
+    headers.each_name().try_for_each(|name| route.search("the answer's header").name(&name).map(|_| ()))?;
     Ok(Head {
         headers: REPLAYED.into_iter().filter_map(|name| Some((name.into(), headers.get(name)?))).collect(),
         framing,
-        terms: Terms { private: allowed.private, max_age: allowed.max_age, ..Terms::default() },
+        terms: freshness::terms(headers, &allowed, framing == Framing::Events),
     })
+}
+
+/// A preflight is never cached, and nor is a request from Next.js's router.
+fn is_harmless(varied: &str) -> bool {
+    HARMLESS_VARY.contains(&varied) || varied.starts_with("access-control-request-") || is_of_next_router(varied)
 }

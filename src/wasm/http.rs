@@ -1,21 +1,20 @@
 //! Exports behind the gate's HTTP handler.
 
 use super::js::Js;
-use crate::http::framing::Framing;
 use crate::http::request::{self, Route};
-use crate::http::{ending, response};
+use crate::http::{ending, history, response};
 
 export! {
-    fn route as route(vary: "readonly string[]", custom_key: "boolean", ignore: "readonly string[]") -> "Route" {
-        Route::new(&vary.read::<Vec<String>>()?, custom_key.read()?, &ignore.read::<Vec<String>>()?)
+    fn route as route(vary: "readonly string[]", custom_key: "boolean", ignore: "readonly string[]", tools: "readonly string[]") -> "Route" {
+        Route::new(&vary.read::<Vec<String>>()?, custom_key.read()?, &ignore.read::<Vec<String>>()?, tools.read()?)
     }
 
     fn judge_request as judgeRequest(request: "RequestHead", route: "Route") -> "Cacheable | Refusal" {
         request::judge_request::<Js>(&request.read()?, &route.read()?)
     }
 
-    fn judge_request_body as judgeRequestBody(fields: "unknown", route: "Route") -> "Refusal | undefined" {
-        request::judge_request_body(&fields, &route.read()?)
+    fn judge_request_body as judgeRequestBody(body: "Bytes", route: "Route") -> "Wish | Refusal" {
+        request::judge_request_body(&body.read::<Vec<u8>>()?, &route.read()?)
     }
 
     fn announces_receipt as announcesReceipt(trailer: "string") -> "boolean" {
@@ -30,11 +29,11 @@ export! {
         response::is_outer_cache_header(&name.read::<String>()?)
     }
 
-    fn framing_of as framingOf(declared: "Framing", body: "Bytes") -> "Framing" {
-        declared.read::<Framing>()?.or_sniffed(&body)
+    fn judge_body as judgeBody(declared: "Framing", body: "Bytes", route: "Route") -> "Terms | Refusal" {
+        ending::judge_body(declared.read()?, &body.read::<Vec<u8>>()?, &route.read()?)
     }
 
-    fn judge_body as judgeBody(body: "SplitBody", route: "Route") -> "Terms | Refusal" {
-        ending::judge_body::<Js>(&body.read()?, &route.read()?)
+    fn judge_value as judgeValue(json: "Bytes") -> "Terms" {
+        history::judge_value(&json.read::<Vec<u8>>()?)
     }
 }

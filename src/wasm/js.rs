@@ -173,10 +173,6 @@ impl Value for Js {
         if self.is_object() { Self(slots::field(self.0, name.as_ptr(), name.len())) } else { Self::UNDEFINED }
     }
 
-    fn member(&self, name: &Self) -> Self {
-        Self(slots::member(self.0, name.0))
-    }
-
     fn field_names(&self) -> Self {
         if self.is_object() { Self(slots::field_names(self.0)) } else { Self::UNDEFINED }
     }

@@ -17,9 +17,8 @@ use crate::gate::reply::Reply;
 use crate::gate::snapshot::{Handover, Held, Snapshot};
 use crate::gate::storing::{Audience, Progress, Sum};
 use crate::gate::views::Merged;
-use crate::http::ending::Body;
 use crate::http::framing::Framing;
-use crate::http::request::{BodyReading, Cacheable, Request, Route};
+use crate::http::request::{BodyReading, Cacheable, Request, Route, Wish};
 use crate::http::response::Head;
 use crate::http::{Headers, Refusal};
 use crate::reason::Reason;
@@ -41,7 +40,7 @@ words!(Audience { Nobody "nobody", Asker "asker", Others "others" });
 words!(Tie { Joins "joins", Guards "guards", Apart "apart" });
 words!(Role { Used "used", Withheld "withheld" });
 words!(Verdict { Readable "readable", Unreadable "unreadable", Changed "changed" });
-words!(Framing { Events "events", Lines "lines", Json "json", Other "other" });
+words!(Framing { Events "events", Lines "lines", Coded "coded", Json "json", File "file", Binary "binary", Other "other" });
 words!(BodyReading { Skip "skip", Json "json", Form "form" });
 
 shape!(Authorized = Authorized<Js>: [ToJs, FromJs] {
@@ -85,6 +84,7 @@ shape!(Offer = Offer<Js>: [ToJs, FromJs] {
 shape!(Reply = Reply<Js>: [FromJs] {
     tenant_id as tenantId: "string",
     ids as ids: "string[]",
+    has_authorizer as hasAuthorizer: "boolean",
     allowed as allowed: "unknown",
     has_catalog as hasCatalog: "boolean",
     catalog as catalog: "unknown",
@@ -176,6 +176,7 @@ shape!(Route = Route: [ToJs, FromJs] {
     keyed as keyed: "string[]",
     custom_key as customKey: "boolean",
     ignore as ignore: "string[]",
+    tools as tools: "string[]",
 });
 shape!(Refusal = Refusal: [ToJs] {
     reason as reason: "Reason",
@@ -190,23 +191,21 @@ shape!(RequestHead = Request<Js>: [FromJs] {
     url as url: "string",
     has_body as hasBody: "boolean",
     headers as headers: "HeaderList",
-    query as query: "unknown",
+    query as query: "string",
 });
 shape!(Cacheable = Cacheable: [ToJs] {
     head as head: "string",
     regenerate as regenerate: "boolean",
     body as body: "BodyReading",
 });
+shape!(Wish = Wish: [ToJs] {
+    is_json as isJson: "boolean",
+    regenerate as regenerate: "boolean",
+});
 shape!(Head = Head: [ToJs] {
     headers as headers: "[name: string, value: string][]",
     framing as framing: "Framing",
     terms as terms: "Terms",
-});
-shape!(SplitBody = Body<Js>: [FromJs] {
-    framing as framing: "Framing",
-    length as length: "number",
-    tail as tail: "Bytes",
-    records as records: "{ event?: string | undefined; data: string; json: unknown }[] | undefined",
 });
 
 /// Sources cross as two lists of text, which takes two calls however long they are. No version is `""`.

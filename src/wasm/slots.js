@@ -153,8 +153,6 @@ function item(array, index) {
  */
 const fieldNames = (object) =>
   attempt(() => Object.prototype.toString.call(take(object)) === '[object Object]' && Object.keys(asRecord(object)))
-/** @type {(object: number, name: number) => number} */
-const member = (object, name) => attempt(() => asRecord(object)[asText(name)])
 /** @type {(map: number) => number} */
 const firstKey = (map) => attempt(() => asMap(map).keys().next().value)
 /** @type {(array: number) => number} */
@@ -284,7 +282,6 @@ export const slots = {
   copyText,
   field,
   item,
-  member,
   fieldNames,
   firstKey,
   toSet,

@@ -37,7 +37,6 @@ extern "C" {
     #[wasm_bindgen(js_name = copyText)]
     pub fn copy_text(text: u32, address: *mut u8) -> i32;
     pub fn field(object: u32, address: *const u8, length: usize) -> u32;
-    pub fn member(object: u32, name: u32) -> u32;
     #[wasm_bindgen(js_name = fieldNames)]
     pub fn field_names(object: u32) -> u32;
     pub fn length(handle: u32) -> f64;

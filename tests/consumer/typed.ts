@@ -1,8 +1,17 @@
 // Compiled, never run. A type that decayed to `any` would leave an expected error unused, which is an error.
-import { type Context, createGate, type Decision, MayreadError, proxyTo, type Reason } from 'mayread'
+import {
+  type Context,
+  createGate,
+  type Decision,
+  type GateOptions,
+  MayreadError,
+  proxyTo,
+  type Reason,
+  type Store,
+} from 'mayread'
 import { authzen } from 'mayread/authzen'
 import { cacheKey, type Scope } from 'mayread/core'
-import { bearer } from 'mayread/jwt'
+import { type BearerOptions, bearer } from 'mayread/jwt'
 
 interface Env {
   ENGINE_TOKEN: string
@@ -54,3 +63,54 @@ gate.filter(principal, ['a'], { limt: 1 })
 export const converted: number[] = await gate.filter(principal, [1, 2], { id: (key) => key.toFixed() })
 export const generic = <Row>(rows: Row[]): Promise<Row[]> => gate.filter(principal, rows, { id: String })
 export const bound: Context['filter'] = (candidates, options) => gate.filter(principal, candidates, options)
+
+// @ts-expect-error: objects need `id`
+gate.filter(principal, [{ id: 'a' }])
+// @ts-expect-error: a Date is not JSON
+gate.wrap('rows', async (_: string) => ({ rows: [{ createdAt: new Date() as Date | null }] }))
+// @ts-expect-error: nor is a Set, as an input
+gate.wrap('size', (ids: Set<string>) => ids.size)
+// @ts-expect-error: nor a response
+gate.wrap('response', async (_: string) => new Response())
+// @ts-expect-error: nor a stream's function
+gate.wrap('stream', (_: string) => ({ read: () => 'text' }))
+// @ts-expect-error: a store needs a secret
+createGate({ authorize: () => [], store })
+// @ts-expect-error: a verdict is no id
+createGate({ authorize: (_, ids) => ids.map(() => true) })
+// @ts-expect-error: a token needs keys
+bearer({ issuer: 'i', audience: 'a', tenantClaim: 'org' })
+// @ts-expect-error: and a tenant
+bearer({ jwksUrl: 'https://login.example/keys', issuer: 'i', audience: 'a' })
+// @ts-expect-error: but not two
+bearer({ jwksUrl: 'https://login.example/keys', issuer: 'i', audience: 'a', tenant: 'acme', tenantClaim: 'org' })
+// @ts-expect-error: the names of tools, not the tools
+gate.handler(() => new Response(), { identify, tools: { search: {} } })
+
+declare const store: Store
+declare const settings: GateOptions
+declare const tokens: BearerOptions
+type Json = string | number | boolean | null | Json[] | { [key: string]: Json }
+interface Answer {
+  text: string | URL
+  score?: number
+  more: Record<string, unknown>
+  parts: readonly Answer[]
+}
+export const gates = [
+  createGate({ authorize: (_, ids) => ids.map((id) => ({ id, version: 1 })), store, secret: 's' }),
+  createGate(settings),
+]
+export const issuers = [bearer(tokens), bearer({ jwksUrl: 'https://a', issuer: 'i', audience: ['a'], tenant: 'acme' })]
+export const recursive = gate.wrap('recursive', (json: Json) => json as unknown as Answer)
+export const untyped = gate.wrap('untyped', (text: string) => JSON.parse(text))
+export const cached = <Input, Value>(work: (input: Input) => Promise<Value>) =>
+  gate.wrap('any', (input: Input) => work(input))
+
+declare class OwnRequest extends Request {
+  cookies: Map<string, string>
+}
+export const own: (request: OwnRequest) => Promise<Response> = gate.handler(
+  (request: OwnRequest) => new Response(request.cookies.get('a')),
+  { identify: (request) => (request.cookies.has('a') ? principal : null), onHit: (_, { request }) => request.cookies },
+)

@@ -33,15 +33,36 @@ describe('authzen', () => {
   })
 
   test('sends the action, context and properties that it is given', async () => {
-    const subject = ({ groups }) => ({ properties: { 'cerbos.roles': groups, attributes: undefined } })
+    const subject = ({ groups }) => ({ properties: { roles: groups, attributes: undefined } })
     const resource = (id) => ({ properties: { owner: id } })
     expect(await sent('authzen', { action: 'view\n', context, subject, resource })).toEqual({
-      subject: { type: 'user', id: 'acme/ann', properties: { ...ann, groups: ['staff'], 'cerbos.roles': ['staff'] } },
+      subject: { type: 'user', id: 'acme/ann', properties: { ...ann, groups: ['staff'], roles: ['staff'] } },
       action: { name: 'view' },
       context: { groups: ['staff'] },
       evaluations: [{ resource: { type: 'document', id: 'acme/a', properties: { owner: 'a' } } }],
     })
   })
+
+  test('a context that Cerbos would not read is refused', async () => {
+    const subject = () => ({ properties: { 'cerbos.roles': ['user'] } })
+    const { engine, ask } = withMock('authzen', { subject, context: () => ({ mfa: false }) })
+    await expect(ask()).rejects.toEqual(coded('authorizer_failed', "the subject's properties"))
+    expect(engine.requests).toEqual([])
+    expect(await withMock('authzen', { subject, context: () => ({ 'cerbos.requestId': '1' }) }).ask()).toEqual([
+      'a',
+      'c',
+    ])
+  })
+
+  test.each([403, 404])(
+    'a denial with an error of status %i is a denial, and such a permit is none',
+    async (status) => {
+      const failing = (position) => (reply) =>
+        Object.assign(reply.evaluations[position], { context: { error: { status } } })
+      expect(await askWith('authzen', failing(1))).toEqual(['a', 'c'])
+      await expect(askWith('authzen', failing(0))).rejects.toEqual(coded('authorizer_failed'))
+    },
+  )
 
   test('a Set in properties is refused, not emptied', async () => {
     const { ask } = withMock('authzen', { resource: () => ({ properties: { barred: new Set(['ann']) } }) })
@@ -143,6 +164,47 @@ describe('openfga', () => {
   test('a list of results tells nothing', async () => {
     const toList = (reply) => Object.assign(reply, { result: Object.values(reply.result) })
     await expect(askWith('openfga', toList)).rejects.toEqual(coded('authorizer_failed'))
+  })
+})
+
+describe("openfga, with a person's groups as tuples,", () => {
+  const contextualTuples = (user, { tenantId, groups }) =>
+    groups.map((group) => ({ user, relation: 'member', object: `group:${tenantId}/${group}` }))
+  const many = (count, name = 'g') => Array.from({ length: count }, (_, n) => `${name}${n}`)
+  function inGroups(groups, options) {
+    const { engine, ask } = withMock('openfga', { contextualTuples, ...options })
+    engine.grants.add(`group:acme/${groups.at(-1)} viewer document:acme/b`)
+    return { engine, ask: (ids = ['b', 'd']) => ask(ids, { ...ann, groups }) }
+  }
+
+  test('leaves out a name that OpenFGA cannot hold, and one that is repeated', async () => {
+    expect(await inGroups(['Domain Users', 'a:b', 'staff', 'staff']).ask()).toEqual(['b'])
+  })
+
+  test.each([{}, { authorizationModelId: 'pinned' }])(
+    'asks about 250 of them, in the model that it read (%j)',
+    async (options) => {
+      const { engine, ask } = inGroups(many(250), options)
+      expect(await ask()).toEqual(['b'])
+      expect(engine.requests.map(({ body }) => body.authorization_model_id)).toEqual(Array(3).fill(engine.model.id))
+    },
+  )
+
+  test('keeps each request within the size that OpenFGA takes', async () => {
+    expect(await inGroups(many(100, 'x'.repeat(200))).ask([...many(100), 'b'])).toEqual(['b'])
+  })
+
+  test.each([
+    [
+      'has "but not"',
+      { type_definitions: [{ relations: { viewer: { difference: { base: {}, subtract: {} } } } }] },
+      'but not',
+    ],
+    ['cannot be read', undefined, 'could not be read'],
+  ])('cannot tell about more than 100 if the model %s', async (_, model, words) => {
+    const { engine, ask } = inGroups(many(101))
+    engine.model = model && { id: 'barring', ...model }
+    await expect(ask()).rejects.toEqual(coded('authorizer_failed', words))
   })
 })
 

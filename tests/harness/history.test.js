@@ -26,7 +26,7 @@ const IN_REQUESTS = [
   ['thread.id', json({ thread: { id: 'x' } })],
   ['options.conversation', json({ options: { conversation: 'x' } })],
   ['id', json({ id: 'chat', message: { role: 'user', parts: [] } })],
-  ['id', json({ id: 'chat', trigger: 'regenerate-message', messageId: 'm' })],
+  ['id', json({ id: 'chat', trigger: 'submit-message', messageId: 'm' })],
   ['JSESSIONID', query('JSESSIONID=x')],
   ['thread-id', query('q=1&thread%2Did=x')],
   ['chat[id]', query('chat[id]=x')],

@@ -3,10 +3,12 @@ import endings from '../fixtures/endings.json'
 import { ann, deferred, mapStore, openBody, request, SECRET, streamOf, until, world } from '../support/world.js'
 
 const EVENTS = { 'content-type': 'text/event-stream; charset=utf-8', 'cache-control': 'no-store' }
+const SAID = { type: 'message', content: [{ type: 'output_text', text: 'Hi' }] }
 const decode = (chunk) => new TextDecoder().decode(chunk)
 
 async function verdictOn(body, type) {
   const w = world({ share: 'tenant' })
+  w.route({ tools: ['search'] })
   w.answerWith(() => new Response(body, { headers: { 'content-type': type } }))
   const sent = await new Response(body).text()
   expect((await w.ask()).text).toBe(sent)
@@ -40,7 +42,7 @@ describe('every answer is passed on, and one that ended whole is stored', () => 
   )
 
   test('lines of JSON with no type of their own are judged as lines', async () => {
-    const completed = { type: 'response.completed', response: { status: 'completed' } }
+    const completed = { type: 'response.completed', response: { status: 'completed', output: [SAID] } }
     expect(await verdictOn(`{"type":"response.created"}\n${JSON.stringify(completed)}\n`, '')).toBe('private')
     expect(await verdictOn('{"a":1}\n{"finish_reason":"length"}\n', 'text/plain')).toBe('stopped_early')
   })
@@ -62,7 +64,7 @@ describe('every answer is passed on, and one that ended whole is stored', () => 
   })
 
   test.each([
-    ['{}\r\n\r\n{}\r\n', 'whole'],
+    ['{}\r\n\r\n7\r\n', 'whole'],
     ['{}\n{}', 'unfinished'],
   ])('the lines %j: %s', async (body, verdict) => {
     expect(await verdictOn(body, 'application/x-ndjson')).toBe(verdict)

@@ -109,3 +109,29 @@ test('a call that is aborted already does not compute', async () => {
   await until(() => w.events.length === 1)
   expect(w.calls).toBe(0)
 })
+
+class Document {
+  pageContent = 'text'
+}
+const tree = { rows: [] }
+tree.rows.push({ parent: tree })
+
+test.each([
+  [{ rows: [{ id: 1 }, { id: 2, createdAt: new Date() }] }, 'value.rows[1].createdAt is an instance of Date'],
+  [[new Document()], 'value[0] is an instance of Document'],
+  [{ done: { a: 1 }, 'a b': { score: Number.NaN } }, 'value["a b"].score is NaN'],
+  [{ total: 1n }, 'value.total is a bigint'],
+  [undefined, 'value is undefined'],
+  [tree, 'value.rows[0].parent holds a cycle'],
+])('a value that is refused is named by its path (%#)', async (value, words) => {
+  await expect(world().gate.wrap('ask', () => value)(ann, 'q')).rejects.toEqual(coded('invalid_json', words))
+})
+
+test("a value that hands out a conversation's id is kept for its asker", async () => {
+  const ask = world({ share: 'tenant' }).gate.wrap('ask', async (_, { filter, principal }) => ({
+    sources: await filter(['a']),
+    chat_session_id: principal.principalId,
+  }))
+  await ask(ann, 'q')
+  expect([(await ask(ann, 'q')).hit, (await ask(bob, 'q')).value.chat_session_id]).toEqual([true, 'bob'])
+})

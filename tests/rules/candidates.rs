@@ -12,6 +12,7 @@ fn reply(allowed: Plain, catalog: Option<Json>) -> Reply<Plain> {
         tenant_id: plain!("t"),
         ids: plain!(["a", "b"]),
         allowed,
+        has_authorizer: true,
         has_catalog: catalog.is_some(),
         catalog: plain!(catalog),
     }
@@ -32,9 +33,22 @@ fn readable_means_allowed_and_listed_under_the_tenant() {
         let reply = |allowed| reply(allowed, Some(json!({"$map": {"a": {"tenantId": "t", "version": 2}, "b": row}})));
         let listed = Ok([Readable(Some("2".into())), Unreadable]);
         assert_eq!(both(reply(plain!({"$set": ["a", "b"]})).standings()), listed);
-        assert_eq!(both(reply(Plain::Undefined).listings()), listed);
+        assert_eq!(both(Reply { has_authorizer: false, ..reply(Plain::Undefined) }.listings()), listed);
         assert_eq!(both(reply(plain!([])).standings()), Ok([Unreadable, Unreadable]));
     }
+}
+
+#[test]
+fn the_authorizer_may_give_versions_with_which_a_catalog_has_to_agree() {
+    let items = || plain!([{"id": "a", "version": 2}, "b"]);
+    let at = |version: &str| Readable(Some(version.into()));
+    assert_eq!(both(reply(items(), None).listings()), Ok([at("2"), Readable(None)]));
+    for (version, standing) in [(json!(2), at("2")), (json!(null), at("2")), (json!(3), Standing::Disputed)] {
+        let rows = json!({"$map": {"a": {"tenantId": "t", "version": version}, "b": {"tenantId": "t", "version": 1}}});
+        assert_eq!(both(reply(items(), Some(rows)).standings()), Ok([standing, at("1")]));
+    }
+    assert_eq!(both(reply(plain!([{"id": "b"}]), None).standings()), Ok([Unreadable, Readable(None)]));
+    assert_eq!(both(reply(plain!([{"id": "a", "allowed": false}]), None).standings()), Err(AuthorizerFailed));
 }
 
 #[test]

@@ -1,13 +1,11 @@
-use mayread::http::ending::{Body, judge_body};
+use mayread::http::ending::judge_body;
 use mayread::http::framing::Framing;
 use mayread::http::request::Route;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-fn verdict(framing: Framing, tail: &str, records: Json) -> &'static str {
-    match judge_body(
-        &Body { framing, length: tail.len(), tail: tail.into(), records: plain!(records) },
-        &Route::new(&[], false, &["lifted".into()]),
-    ) {
+fn verdict(media_type: &str, body: impl AsRef<[u8]>) -> &'static str {
+    let route = Route::new(&[], false, &["lifted".into()], vec!["search".into()]);
+    match judge_body(Framing::of(media_type), body.as_ref(), &route) {
         Ok(whole) if whole.private => "private",
         Ok(_) => "whole",
         Err(refusal) => refusal.reason.name(),
@@ -18,32 +16,64 @@ fn verdict(framing: Framing, tail: &str, records: Json) -> &'static str {
 fn each_api_has_its_endings() {
     let cases: Vec<Json> = serde_json::from_str(include_str!("../fixtures/endings.json")).unwrap();
     assert!(!cases.is_empty());
-    for case in cases {
-        let record = |it: &Json| if it.is_string() { json!({"data": it}) } else { json!({"json": it}) };
-        let records = case["records"].as_array().unwrap().iter().map(record).collect();
-        let framing = Framing::of(case["type"].as_str().unwrap());
-        assert_eq!(verdict(framing, "\n\n", records), case["verdict"], "{}", case["name"]);
+    let wrong = cases.iter().filter_map(|case| {
+        let media_type = case["type"].as_str().unwrap();
+        let framed = |record: &Json| {
+            let data = record.as_str().map_or(record.to_string(), String::from);
+            match Framing::of(media_type) {
+                Framing::Events => format!("data: {data}\n\n"),
+                Framing::Lines => data + "\n",
+                _ => data,
+            }
+        };
+        let got = verdict(media_type, case["records"].as_array().unwrap().iter().map(framed).collect::<String>());
+        (got != case["verdict"]).then(|| format!("{}: {got}", case["name"]))
+    });
+    assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_stream_must_close_between_two_records() {
+    let whole = |media_type, body: String| verdict(media_type, body) == "whole";
+    let event = |end| whole("text/event-stream", format!("data: a{end}"));
+    assert!(["\n\n", "\r\r", "\r\n\r\n", "\n\r", "\n\n\n"].into_iter().all(event));
+    assert!(!["", "\n", "\r\n", "\n\na", "\n\n: ping\n"].into_iter().any(event));
+    assert_eq!(["\n", "\n \n", ""].map(|end| whole("application/jsonl", format!("7{end}"))), [true, true, false]);
+    assert_eq!(verdict("text/plain", "0:\"a\"\nd\n"), "unfinished");
+}
+
+#[test]
+fn an_event_counts_by_its_name_and_by_all_its_lines_of_data() {
+    let verdict = |rest| verdict("text/event-stream", format!("data: a\n\n{rest}\n\n"));
+    assert_eq!(verdict("event: error"), "answer_error");
+    assert_eq!(verdict("data: {\"error\":\ndata: \"down\"}"), "answer_error");
+    assert_eq!(verdict("event: conversation_id\ndata: 1"), "server_history");
+    assert_eq!(verdict("event: citation\ndata: {\"status\":404}"), "whole");
+    assert_eq!(self::verdict("text/event-stream", "event: ping\ndata: 12:00\n\n"), "empty_answer");
+}
+
+#[test]
+fn bytes_that_are_no_text_are_whole_as_a_file_alone() {
+    for bytes in [&b"\xff"[..], b"a\0"] {
+        let verdicts = ["audio/ogg", "application/pdf", "application/json", "application/octet-stream", ""];
+        assert_eq!(verdicts.map(|it| verdict(it, bytes)), ["whole", "whole", "unfinished", "binary", "binary"]);
     }
-}
-
-#[test]
-fn a_stream_must_close_on_a_record_boundary() {
-    let whole = |framing, tail| verdict(framing, tail, json!([{"json": {}}])) == "whole";
-    assert!(["a\n\n", "a\r\r", "\r\n\r\n", "a\n\r"].iter().all(|tail| whole(Framing::Events, tail)));
-    assert!(!["a", "a\n", "a\r\n", "\n\na"].iter().any(|tail| whole(Framing::Events, tail)));
-    assert_eq!(["}\n", "}"].map(|tail| whole(Framing::Lines, tail)), [true, false]);
-}
-
-#[test]
-fn an_answer_needs_content_and_no_error_event() {
-    assert_eq!(verdict(Framing::Other, "", json!([])), "empty_answer");
-    assert_eq!(verdict(Framing::Other, "a", json!(null)), "whole");
-    assert_eq!(verdict(Framing::Json, "a", json!(null)), "unfinished");
-    assert_eq!(verdict(Framing::Events, "\n\n", json!([{"event": "error", "data": ""}])), "answer_error");
+    assert_eq!([verdict("application/grpc-web+json", "{}"), verdict("image/png", "")], ["binary", "empty_answer"]);
 }
 
 #[test]
 fn an_id_that_ignore_lifts_keeps_its_answer_private() {
-    let records = json!([{"json": {"lifted": {"chat_id": "1"}}}, {"json": {}}]);
-    assert_eq!(verdict(Framing::Events, "\n\n", records), "private");
+    assert_eq!(verdict("application/jsonl", "{\"lifted\":{\"chat_id\":1}}\n{}\n"), "private");
+}
+
+#[test]
+fn a_decision_names_the_tool_that_ran() {
+    let body = br#"{"type":"tool_call","name":"book\nleave"}"#;
+    assert!(
+        judge_body(Framing::Json, body, &Route::new(&[], false, &[], vec![]))
+            .unwrap_err()
+            .detail
+            .unwrap()
+            .contains("\"book?leave\"")
+    );
 }

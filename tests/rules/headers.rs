@@ -1,5 +1,4 @@
 use crate::plain::headers;
-use crate::store::bytes;
 use mayread::gate::receipt::Terms;
 use mayread::http::cache_control::CacheControl;
 use mayread::http::framing::Framing;
@@ -8,13 +7,15 @@ use mayread::http::response::{Head, announces_receipt, is_outer_cache_header, ju
 use mayread::reason::Reason::{self, *};
 
 fn head(status: usize, given: &[(&str, &str)]) -> Result<Head, Reason> {
-    judge_head(status, &headers(given.iter().copied().collect()), &Route::new(&[], false, &[])).map_err(|it| it.reason)
+    judge_head(status, &headers(given.iter().copied().collect()), &Route::new(&[], false, &[], vec![]))
+        .map_err(|it| it.reason)
 }
 
 #[test]
 fn cache_control_is_read_in_any_case_and_spacing() {
-    let all = CacheControl { no_store: true, no_cache: true, private: true, max_age: Some(5.0) };
-    assert_eq!(CacheControl::parse("No-Store,, PRIVATE=\"x\" ,no-cache,s-maxage = \"5\", max-age=9"), all);
+    let all =
+        CacheControl { no_store: true, no_cache: true, private: true, max_age: Some(9.0), shared_max_age: Some(5.0) };
+    assert_eq!(CacheControl::parse("No-Store,, PRIVATE=\"x\" ,no-cache,s-maxage = \"5\", max-age=9, max-age=10"), all);
     assert_eq!(CacheControl::parse("public, x-no-store"), CacheControl::default());
     assert_eq!(CacheControl::parse("max-age=soon").max_age, Some(0.0));
 }
@@ -31,6 +32,7 @@ fn a_status_or_header_can_prevent_storing() {
         (("cache-control", "no-store"), Some(NoStore)),
         (("cache-control", "no-cache"), None),
         (("vary", "Accept, Origin, accept-encoding,"), None),
+        (("vary", "access-control-request-method, rsc, next-router-state-tree, Next-Url"), None),
         (("vary", "accept, cookie"), Some(Vary)),
         (("vary", "*"), Some(Vary)),
         (("content-encoding", "Identity"), None),
@@ -58,23 +60,50 @@ fn the_media_type_gives_the_framing() {
 
 #[test]
 fn a_stream_without_its_media_type_is_known_by_its_start() {
-    let long = format!("{{\"a\":\"{}\"}}\n", "a".repeat(100_000));
+    let long = format!("{{\"a\":\"{}\"}}\n{{", "a".repeat(100_000));
     for (body, framing) in [
-        ("\u{feff}\ndata: a", Framing::Events),
+        ("\ndata: a", Framing::Events),
         (": ping", Framing::Events),
         ("{}\r\n{", Framing::Lines),
         (&long, Framing::Lines),
-        ("{}", Framing::Other),
+        ("0:\"a\"", Framing::Coded),
+        ("0:30 is late", Framing::Other),
+        ("{a}\nb", Framing::Other),
+        ("{}\n", Framing::Other),
         ("{\n}\n", Framing::Other),
         ("The data: a\n", Framing::Other),
     ] {
-        assert_eq!(Framing::Other.or_sniffed(&bytes(body.as_bytes())), framing, "{body:?}");
+        assert_eq!(Framing::Other.or_sniffed(body), framing, "{body:?}");
     }
-    assert_eq!(Framing::Json.or_sniffed(&bytes(b"{}\n")), Framing::Json);
+    assert_eq!(["{}\n", "{}\n{}\n"].map(|it| Framing::Json.or_sniffed(it)), [Framing::Json, Framing::Lines]);
 }
 
 #[test]
 fn headers_for_a_cache_further_out_are_known() {
     let names = ["cdn-cache-control", "surrogate-control", "cache-control"];
     assert_eq!(names.map(is_outer_cache_header), [true, true, false]);
+}
+
+#[test]
+fn an_answer_lives_as_long_as_rfc_9111_says() {
+    const DATE: (&str, &str) = ("date", "Sun, 06 Nov 1994 08:49:37 GMT");
+    const EVENTS: (&str, &str) = ("content-type", "text/event-stream");
+    const AT: f64 = 784_111_777_000.0;
+    let life = |given: &[(&str, &str)]| head(200, given).map(|it| (it.terms.max_age, it.terms.expires_at)).unwrap();
+    let control = |value| ("cache-control", value);
+    assert_eq!(life(&[control("max-age=0, s-maxage=300")]), (Some(300.0), None));
+    assert_eq!(life(&[control("private, max-age=5, s-maxage=300")]), (Some(5.0), None));
+    assert_eq!(life(&[control("max-age=60"), ("age", "50, 7"), ("expires", "0")]), (Some(10.0), None));
+    assert_eq!(life(&[control("max-age=60"), ("age", "old"), DATE]), (Some(60.0), Some(AT + 60_000.0)));
+    for form in ["Sun, 06 Nov 1994 08:50:37 GMT", "Sunday, 06-Nov-94 08:50:37 GMT", "Sun NOV  6 08:50:37 1994"] {
+        assert_eq!(life(&[("expires", form), DATE]), (Some(60.0), Some(AT + 60_000.0)), "{form}");
+    }
+    assert_eq!(life(&[("expires", "Tuesday, 29-Feb-28 00:00:00 GMT")]), (None, Some(1_835_395_200_000.0)));
+    for no_date in ["0", "3600", "Sun, 06 Nov 2994 08:49:37 CET"] {
+        assert_eq!(life(&[("expires", no_date)]).0, Some(0.0), "{no_date}");
+    }
+    assert_eq!(life(&[control("no-cache"), ("expires", "-1")]), (None, None));
+    assert_eq!(life(&[EVENTS, control("no-store, max-age=0"), DATE]), (None, None));
+    assert_eq!(life(&[EVENTS, control("max-age=0")]).0, Some(0.0));
+    assert_eq!(life(&[control("no-cache, max-age=0")]).0, Some(0.0));
 }

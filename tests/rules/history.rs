@@ -4,7 +4,8 @@ use serde_json::{Value as Json, json};
 /// The name that the decision gives.
 fn found(body: Json, ignore: &[&str]) -> Option<String> {
     let ignore: Vec<_> = ignore.iter().map(|it| it.to_string()).collect();
-    let detail = judge_request_body(&plain!(body), &Route::new(&[], false, &ignore)).err()?.detail?;
+    let detail =
+        judge_request_body(body.to_string().as_bytes(), &Route::new(&[], false, &ignore, vec![])).err()?.detail?;
     Some(detail.split('"').nth(1)?.into())
 }
 
@@ -60,4 +61,10 @@ fn ignore_lifts_a_whole_path_and_what_lies_under_it() {
 fn a_decision_shows_the_end_of_a_name_as_one_line() {
     let shown = found(json!({format!("{}\nchat_id", "ก".repeat(999)): 1}), &[]).unwrap();
     assert_eq!(shown, format!("{}?chat_id", "ก".repeat(64)));
+}
+
+#[test]
+fn a_wrapped_value_that_hands_out_an_id_is_private() {
+    let private = |json: &str| mayread::http::history::judge_value(json.as_bytes()).private;
+    assert_eq!([r#"{"a":{"chatId":1}}"#, r#"[{"chatId":1}]"#].map(private), [true, false]);
 }

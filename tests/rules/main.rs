@@ -12,6 +12,7 @@ mod endings;
 mod fresh;
 mod headers;
 mod history;
+mod json;
 mod keys;
 mod lookup;
 mod nesting;

@@ -116,10 +116,6 @@ impl Value for Plain {
         if let Self::Object(fields) = self { find(fields, name) } else { Self::Undefined }
     }
 
-    fn member(&self, name: &Self) -> Self {
-        if let Self::Object(fields) = self { find(fields, &name.string().unwrap()) } else { Self::Undefined }
-    }
-
     fn field_names(&self) -> Self {
         let Self::Object(fields) = self else { return Self::Undefined };
         Self::Array(fields.iter().map(|(name, _)| Self::of_text(name)).collect())

@@ -34,7 +34,9 @@ pub fn standings(ids: &[impl AsRef<str>], readable: &[&str]) -> Standings {
     let row = |(id, version): (&str, Option<&str>)| (id.into(), plain!({"tenantId": "t", "version": version}));
     let ids = Plain::Array(ids.iter().map(|id| Plain::of_text(id.as_ref())).collect());
     let catalog = Plain::Map(entry(readable, &[]).used.into_iter().map(row).collect());
-    Reply { tenant_id: plain!("t"), allowed: ids.clone(), ids, has_catalog: true, catalog }.standings().unwrap()
+    Reply { tenant_id: plain!("t"), allowed: ids.clone(), ids, has_authorizer: true, has_catalog: true, catalog }
+        .standings()
+        .unwrap()
 }
 
 /// A shared entry with an answer of three bytes, which expires at 5000.

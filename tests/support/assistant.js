@@ -57,14 +57,16 @@ export function assistant(gate, model, { through, secret }) {
     return value.context
   }
 
-  /** Returns at once, so that every source is late. Its last line is the whole answer. */
+  /** Begins when it is read, so that every source is late. Its last line is the whole answer. */
   function stream(question, context) {
-    async function start(controller) {
+    async function pull(controller) {
       const send = (line) => controller.enqueue(new TextEncoder().encode(`${JSON.stringify(line)}\n`))
       send({ answer: await generate(question, context, send) })
       controller.close()
     }
-    return new Response(new ReadableStream({ start }), { headers: { 'content-type': 'application/x-ndjson' } })
+    return new Response(new ReadableStream({ pull }, { highWaterMark: 0 }), {
+      headers: { 'content-type': 'application/x-ndjson' },
+    })
   }
 
   const wrapped = gate.wrap('ask', generate)
@@ -78,7 +80,7 @@ export function assistant(gate, model, { through, secret }) {
     if (!response.ok) return {}
     const lines = (await drain(response)).text.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []))
     const hit = response.headers.get('cache-status')?.endsWith('hit')
-    return { answer: lines.at(-1)?.answer, hit, pieces: lines.filter((line) => !line.answer) }
+    return { answer: lines.at(-1)?.answer, hit, began: true, pieces: lines.filter((line) => !line.answer) }
   }
 
   async function throughWrap(request) {

@@ -6,6 +6,7 @@ export const TOKEN = 'a-token-for-tests'
 
 const only = (object, ...fields) => Object.keys(object).every((field) => fields.includes(field))
 const within = (list, most) => list.length >= 1 && list.length <= most
+const groupsIn = (check) => check?.contextual_tuples?.tuple_keys.map(({ object }) => object) ?? []
 
 /** `valid` takes a request's body. `checks` lists what it asks, and `reply` answers with a verdict for each. */
 const PROTOCOLS = {
@@ -31,11 +32,15 @@ const PROTOCOLS = {
     valid: (body) =>
       only(body, 'checks', 'authorization_model_id', 'consistency') &&
       within(body.checks, 50) &&
+      JSON.stringify(body).length <= 600_000 &&
       new Set(body.checks.map((check) => check.correlation_id)).size === body.checks.length &&
       body.checks.every(
         (check) =>
           only(check, 'tuple_key', 'contextual_tuples', 'context', 'correlation_id') &&
           /^[\w-]{1,36}$/.test(check.correlation_id) &&
+          new Set(groupsIn(check)).size === groupsIn(check).length &&
+          groupsIn(check).length <= 100 &&
+          groupsIn(check).every((object) => /^[^\s:]+:[^\s:]+$/.test(object)) &&
           /^[^\t\n\f\r ]{2,512}$/u.test(check.tuple_key.user) &&
           /^[^\t\n\f\r ]{2,256}$/u.test(check.tuple_key.object),
       ),
@@ -92,18 +97,29 @@ export function mockEngine(name) {
   const engine = {
     grants: new Set(),
     requests: [],
+    /** OpenFGA's. */
+    model: { id: 'latest', type_definitions: [{ type: 'document', relations: { viewer: { this: {} } } }] },
     respond: (reply) => reply,
     grant(who, ...documents) {
       for (const document of documents) engine.grants.add(`user:${who} ${ENGINES[name].verb} document:${document}`)
     },
     async fetch(url, { method, headers, body: text, signal }) {
+      if (method === 'GET' && engine.model && /\/authorization-models(\/\w+|\?page_size=1)$/.test(url)) {
+        const { model } = engine
+        return Response.json(url.search ? { authorization_models: [model] } : { authorization_model: model })
+      }
+      if (method === 'GET') return new Response(null, { status: 403 })
       // A Go server reads an unpaired surrogate as U+FFFD.
       const body = JSON.parse(text, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value))
       const request = { url: String(url), headers: new Headers(headers), body, signal, checks: protocol.checks(body) }
       engine.requests.push(request)
       if (method !== 'POST' || !request.url.endsWith(protocol.path)) return new Response(null, { status: 404 })
       if (!protocol.valid(body)) return Response.json({ code: 3, message: 'invalid request' }, { status: 400 })
-      const verdicts = request.checks.map((check) => engine.grants.has(check))
+      const verdicts = request.checks.map((check, n) =>
+        [check, ...groupsIn(body.checks?.[n]).map((group) => check.replace(/^\S+/, group))].some((it) =>
+          engine.grants.has(it),
+        ),
+      )
       const reply = await engine.respond(protocol.reply(body, verdicts), request)
       return reply instanceof Response ? reply : Response.json(reply)
     },

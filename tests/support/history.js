@@ -75,7 +75,7 @@ export async function play({ share, sealed, through }, operations, totals) {
     request.views = [viewOf(request)]
     running.add(request)
     if (running.size > 1) for (const each of running) each.crowded = true
-    const { answer, hit, pieces } = await send(request)
+    const { answer, hit, pieces, began } = await send(request)
     running.delete(request)
     for (const [other] of await Promise.all(others)) if (other.reason) throw other.reason
 
@@ -93,7 +93,7 @@ export async function play({ share, sealed, through }, operations, totals) {
     if (broken.length > 0) throw new Error(`broken: ${broken}: ${JSON.stringify({ reader, answer, pieces, views })}`)
 
     totals[answer ? (hit ? 'hits' : 'misses') : 'refusals']++
-    if (!answer && pieces.length > 0) totals.stoppedStreams++
+    if (!answer && began) totals.stoppedStreams++
     if (shadow) totals.inShadow++
     if (hit && answer.asker.principalId !== reader.principalId) totals.sharedHits++
     if (hit && QUESTIONS[question].length > 1) totals.nestedHits++

@@ -57,6 +57,7 @@ async function useHttp() {
   const w = world({ catalog: true, revisions: {}, share: 'tenant' })
   w.grants.bob = ['a']
   await w.hits(ann, ann, bob)
+  await w.gate.wrap('ask', () => ({ chatId: 1 }))(ann, 'q')
   await w.ask(ann, { headers: { 'x-session-id': '1' } })
   await w.ask(ann, { body: '{"chat_id":1}' })
   w.answerWith((context) => Response.json(Object.assign(w, { context }).calls))

@@ -2,8 +2,10 @@ import { text } from 'node:stream/consumers'
 import { brotliCompressSync, createGzip, deflateRawSync, deflateSync, gzipSync, zstdCompressSync } from 'node:zlib'
 import { proxyTo } from 'mayread'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { ROOT } from '../support/root.js'
 import { freePort, listen } from '../support/server.js'
 import { EVENTS, RECEIPT, useSite } from '../support/traffic/site.js'
+import { startWorker } from '../support/workerd.js'
 import { coded } from '../support/world.js'
 
 const answering =
@@ -263,4 +265,17 @@ describe.each(['node', 'workerd'])('on %s', (host) => {
       expect(headers).toMatchObject({ 'content-type': 'application/problem+json', 'cache-status': 'mayread; fwd=miss' })
     })
   })
+})
+
+test('a Worker whose compatibility date is too old for proxyTo is told so', async () => {
+  const origin = await listen((_, response) => response.end())
+  onTestFinished(origin.stop)
+  const stdin = {
+    resolveDir: ROOT,
+    contents: `import { proxyTo } from 'mayread'
+      export default { fetch: (request) => proxyTo('${origin.url}')(request).catch((it) => new Response(it.message)) }`,
+  }
+  const worker = await startWorker(undefined, { compatibilityDate: '2024-09-23', bundle: { entryPoints: [], stdin } })
+  onTestFinished(worker.stop)
+  expect(await (await fetch(worker.url)).text()).toContain('compatibility date from 2024-11-11')
 })

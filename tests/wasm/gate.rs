@@ -16,7 +16,8 @@ fn keys_of(principal: &str) -> JsValue {
 }
 
 fn reply(ids: &str, allowed: &str) -> JsValue {
-    js(&format!("{{ tenantId: 't', ids: {ids}, allowed: {allowed}, hasCatalog: false }}"))
+    let asked = allowed != "undefined";
+    js(&format!("{{ tenantId: 't', ids: {ids}, hasAuthorizer: {asked}, allowed: {allowed}, hasCatalog: false }}"))
 }
 
 /// The shared record of ann's answer, which is the one byte 7, has one source, and lasts from 0 to 60 s.

@@ -6,7 +6,11 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 fn a_route() -> JsValue {
-    route(&js("['X-Language']"), &js("false"), &js("['chat_id']")).unwrap()
+    route(&js("['X-Language']"), &js("false"), &js("['chat_id']"), &js("[]")).unwrap()
+}
+
+fn bytes(object: &str) -> JsValue {
+    js(&format!("new TextEncoder().encode(JSON.stringify({object}))"))
 }
 
 fn headers(object: &str) -> JsValue {
@@ -16,13 +20,13 @@ fn headers(object: &str) -> JsValue {
 #[wasm_bindgen_test]
 fn a_request_is_keyed_on_real_headers_unless_it_names_history() {
     let judged = |object, part| {
-        let request = with(&headers(object), "{ method: 'POST', url: 'u', hasBody: true, headers: it }");
+        let request = with(&headers(object), "{ method: 'POST', url: 'u', hasBody: true, headers: it, query: '' }");
         json(Ok(with(&judge_request(&request, &a_route()).unwrap(), part)))
     };
     assert_eq!(judged("{ 'X-Language': 'th' }", "JSON.parse(it.head).at(-1)"), "[null,null,'th']");
     assert_eq!(judged("{ 'X-Thread-Id': '1' }", "it.reason"), "'server_history'");
-    assert_eq!(json(judge_request_body(&js("{ chat_id: 1 }"), &a_route())), "undefined");
-    assert!(json(judge_request_body(&js("{ a: { sessionId: 1 } }"), &a_route())).contains("a.sessionId"));
+    assert_eq!(json(judge_request_body(&bytes("{ chat_id: 1 }"), &a_route())), "{'isJson':true,'regenerate':false}");
+    assert!(json(judge_request_body(&bytes("{ a: { sessionId: 1 } }"), &a_route())).contains("a.sessionId"));
 }
 
 #[wasm_bindgen_test]
@@ -39,8 +43,7 @@ fn a_response_is_judged_by_its_head() {
 
 #[wasm_bindgen_test]
 fn a_body_is_judged_by_its_records() {
-    assert_eq!(json(framing_of(&js("'other'"), &js("new TextEncoder().encode('data: 1')"))), "'events'");
-    let body = "{ framing: 'json', length: 9, tail: Uint8Array.of(125), records: [{ data: '{}', json: it }] }";
-    assert_eq!(json(judge_body(&with(&js("{ text: 'yes' }"), body), &a_route())), "{}");
-    assert_eq!(json(judge_body(&with(&js("{ error: 'busy' }"), body), &a_route())), "{'reason':'answer_error'}");
+    let judged = |object| json(judge_body(&js("'json'"), &bytes(object), &a_route()));
+    assert_eq!([judged("{ text: 'yes' }"), judged("{ error: 'busy' }")], ["{}", "{'reason':'answer_error'}"]);
+    assert_eq!(json(judge_value(&bytes("{ threadId: 1 }"))), "{'private':true}");
 }

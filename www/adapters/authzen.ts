@@ -28,6 +28,10 @@ export function authzen<Env = unknown>(options: AuthzenOptions<Env>): Authorizer
     holds: () => true,
     prepare({ principal: { tenantId, principalId, groups, attributes }, subject, context }) {
       const properties = { tenantId, principalId, groups, attributes, ...subject.properties }
+      // Cerbos drops the rest of a context without a word, and a rule that denies on it would then never apply.
+      if (Object.keys(properties).some(isOfCerbos) && !Object.keys(context ?? {}).every(isOfCerbos)) {
+        throw cannotTell(NAME, "Cerbos does not read context; give those values as the subject's properties")
+      }
       return {
         request: (resources) => ({
           subject: { ...subject, properties },
@@ -42,6 +46,8 @@ export function authzen<Env = unknown>(options: AuthzenOptions<Env>): Authorizer
   return createAuthorizer(engine, options)
 }
 
+const isOfCerbos = (name: string): boolean => name.startsWith('cerbos.')
+
 /** Replies are positional, so one of another length says nothing about any resource. */
 function verdicts(reply: unknown, resources: Entity[]): boolean[] {
   const evaluations = at(reply, 'evaluations')
@@ -49,10 +55,10 @@ function verdicts(reply: unknown, resources: Entity[]): boolean[] {
     throw cannotTell(NAME, 'the reply does not have one evaluation for each resource')
   }
   return evaluations.map((evaluation) => {
-    // An evaluation that failed says `false` too.
-    const error = at(evaluation, 'context', 'error')
-    if (error !== undefined) throw cannotTell(NAME, 'an evaluation failed', error)
-    const decision = at(evaluation, 'decision')
+    const [decision, error] = [at(evaluation, 'decision'), at(evaluation, 'context', 'error')]
+    // An evaluation that failed says `false` too. A resource that is forbidden or unknown is a denial all the same.
+    const isDenial = decision === false && ['403', '404'].includes(String(at(error, 'status')))
+    if (error !== undefined && !isDenial) throw cannotTell(NAME, 'an evaluation failed', error)
     if (typeof decision !== 'boolean') throw cannotTell(NAME, 'a decision is neither true nor false')
     return decision
   })

@@ -1,6 +1,7 @@
 import type { Context as HonoContext, MiddlewareHandler, Next } from 'hono'
 import {
   type Awaitable,
+  copyOf,
   type Exchange,
   type Gate,
   type HandlerContext,
@@ -81,7 +82,7 @@ async function route(
 /** Earlier middleware, such as a validator, may have read the body. Hono keeps what it read. */
 async function unread(c: HonoContext): Promise<Request> {
   const { raw } = c.req
-  return raw.bodyUsed ? new Request(raw, { body: await c.req.arrayBuffer(), signal: raw.signal }) : raw
+  return raw.bodyUsed ? copyOf(raw, { body: await c.req.arrayBuffer() }) : raw
 }
 
 function executionContext(c: HonoContext): unknown {

@@ -11,18 +11,13 @@ import {
   text,
 } from '../harness/internal.ts'
 import { createAuthorizer } from './engine/authorizer.ts'
+import { chunksOf } from './engine/batches.ts'
 import { at, cannotTell, type Engine, given } from './engine/engine.ts'
 import { ENGINE_RULES, type EngineOptions, type Entity, matching } from './engine/options.ts'
+import { holds, MAX_TUPLES, modelWithoutExclusion, NAME, nameOf, type Tuple, usable } from './openfga/tuples.ts'
 
-const NAME = 'openfga'
-const MAX_OBJECT_CODE_POINTS = 256
-const MAX_USER_BYTES = 512
-
-interface Tuple {
-  user: string
-  relation: string
-  object: string
-}
+/** Each check repeats the tuples, and OpenFGA takes a request of about 600 KB. */
+const TUPLE_BYTES = 400_000
 
 export interface OpenfgaOptions<Env = unknown> extends EngineOptions<Env> {
   storeId: string
@@ -46,22 +41,21 @@ export function openfga<Env = unknown>(options: OpenfgaOptions<Env>): Authorizer
   const { contextualTuples } = options
   const relation = options.relation?.trim() ?? 'viewer'
   const model = options.authorizationModelId?.trim()
+  const store = `/stores/${options.storeId.trim()}`
   const engine: Engine<Env> = {
     name: NAME,
-    path: `/stores/${options.storeId.trim()}/batch-check`,
+    path: `${store}/batch-check`,
     batchSize: 50,
     type: matching(/^[^:#@\s]{1,254}$/u, 'a name with no ":", "#", "@" or white space'),
     holds,
-    async prepare({ principal, io, subject, context }) {
+    async prepare({ principal, io, subject, context, get }) {
       const user = nameOf(subject)
-      const extra = contextualTuples && {
-        tuple_keys: await given(NAME, 'contextualTuples', tuples, () => contextualTuples(user, principal, io)),
-      }
-      return {
-        request: (resources) => ({
+      const protocol = (model: string | undefined, tuple_keys?: Tuple[]) => ({
+        batchSize: Math.ceil(TUPLE_BYTES / encode(JSON.stringify(tuple_keys ?? [])).length),
+        request: (resources: Entity[]) => ({
           checks: resources.map((resource, position) => ({
             tuple_key: { user, relation, object: nameOf(resource) },
-            contextual_tuples: extra,
+            contextual_tuples: tuple_keys && { tuple_keys },
             context,
             correlation_id: String(position),
           })),
@@ -69,7 +63,12 @@ export function openfga<Env = unknown>(options: OpenfgaOptions<Env>): Authorizer
           consistency: 'HIGHER_CONSISTENCY',
         }),
         verdicts,
-      }
+      })
+      if (!contextualTuples) return protocol(model)
+      const all = usable(await given(NAME, 'contextualTuples', tuples, () => contextualTuples(user, principal, io)))
+      if (all.length <= MAX_TUPLES) return protocol(model, all)
+      const checked = await modelWithoutExclusion(get, store, model)
+      return chunksOf(all, MAX_TUPLES).map((chunk) => protocol(checked, chunk))
     },
   }
   return createAuthorizer(engine, options)
@@ -81,15 +80,6 @@ const tuples: Rule = {
   test: (value) =>
     Array.isArray(value) && value.every((it) => ['user', 'relation', 'object'].every((key) => text.test(at(it, key)))),
   expected: 'an array of { user, relation, object }',
-}
-
-const nameOf = ({ type, id }: Entity): string => `${type}:${id}`
-
-/** `*` means everyone, and `#` would make the id a set of users. */
-function holds(entity: Entity, role: 'subject' | 'resource'): boolean {
-  if (entity.id === '*' || /[:#\s\p{Control}]/u.test(entity.id)) return false
-  const name = nameOf(entity)
-  return role === 'subject' ? encode(name).length <= MAX_USER_BYTES : [...name].length <= MAX_OBJECT_CODE_POINTS
 }
 
 function verdicts(reply: unknown, resources: Entity[]): boolean[] {

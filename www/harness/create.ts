@@ -6,6 +6,7 @@ import { readSettings } from './gate/settings.ts'
 import { wrap } from './gate/wrap.ts'
 import { createHandler, createMount } from './http/handler.ts'
 import { MOUNT } from './http/mount.ts'
+import type { Naming, Needs } from './misuse.ts'
 import type { Gate, GateOptions } from './types.ts'
 
 /** How long, in units of `timeoutMs`, a request waits for an identical one that is silent, and in all. */
@@ -13,7 +14,9 @@ const WAIT_IN_SILENCE = 10
 const WAIT_IN_ALL = 30
 
 /** Makes a gate. Throws a `MayreadError` that names the option if one is wrong. */
-export function createGate<Env = unknown>(options: GateOptions<Env>): Gate<Env> {
+export function createGate<Env = unknown, Given extends keyof GateOptions = never>(
+  options: GateOptions<Env> & Naming<Given> & Needs<Given, 'store', 'secret', 'a store needs a secret'>,
+): Gate<Env> {
   // The gate passes `env` along and never reads it, so inside it has no type.
   const settings = readSettings(options as GateOptions)
   const { timeoutMs } = settings
@@ -21,6 +24,7 @@ export function createGate<Env = unknown>(options: GateOptions<Env>): Gate<Env> 
     ...settings,
     answers: new Flights(WAIT_IN_SILENCE * timeoutMs, WAIT_IN_ALL * timeoutMs),
     mints: new Flights(timeoutMs, timeoutMs),
+    authorizerKeepsVersions: false,
   }
   return {
     handler: createHandler.bind(undefined, gate),

@@ -11,6 +11,7 @@ export type {
   HandlerContext,
   HandlerOptions,
   Identify,
+  Part,
   Principal,
   Reason,
   Revisions,

@@ -2,17 +2,22 @@
 // Nothing here loads the wasm module, so that an adapter does not either.
 export { type Bytes, encode } from './bytes.ts'
 export { MayreadError } from './error.ts'
+export { copyOf } from './http/copy.ts'
 export { RECEIPT, withoutGateHeaders } from './http/gate-headers.ts'
-export { type Exchange, type Mount, mount } from './http/mount.ts'
-export { NEVER_CACHE, problem, unauthorized } from './http/problem.ts'
+export { type Exchange, type Mount, mount, mountOf } from './http/mount.ts'
+export { because, NEVER_CACHE, problem, unauthorized } from './http/problem.ts'
 export { toJson } from './json.ts'
+export type { Naming, Needs } from './misuse.ts'
 export {
   baseUrl,
   callback,
   checkOptions,
+  flag,
+  headerName,
   httpUrl,
   integer,
   object,
+  oneOf,
   optionError,
   type Rule,
   required,

@@ -1,36 +1,61 @@
 import { type ErrorCode, MayreadError } from './error.ts'
 
+const ALLOWED = 'strings, finite numbers, booleans, null, arrays and plain objects, with no cycle'
+const MAX_PATH_LENGTH = 200
+
 /**
  * `JSON.stringify` that refuses what it would lose: it turns every `Set` into `{}`, so two
  * different inputs could share a key. A property that is `undefined` counts as absent.
  */
 export function toJson(value: unknown, field: string, code: ErrorCode, { sorted = false } = {}): string {
+  /** The objects and arrays that are being written, from the outermost, each with the key that it is at. */
+  const open: [holder: object, key: string][] = []
+  let fault = ''
+
   function replace(this: Record<string, unknown>, key: string, replaced: unknown): unknown {
+    while (open.length > 0 && open.at(-1)?.[0] !== this) open.pop()
     // The holder has the value as it was before any `toJSON`.
     const original = this[key]
-    if (original === undefined && !Array.isArray(this)) return undefined
-    if (!isJson(original) || (typeof original === 'object' && original !== null && isCustom(original))) {
+    if (original === undefined && !Array.isArray(this) && open.length > 0) return undefined
+    const flaw = flawOf(original)
+    if (flaw) {
+      fault = `${pathOf([...open, [this, key]], field)} is ${flaw}. `
       throw new TypeError('not JSON')
     }
-    if (!sorted || typeof replaced !== 'object' || replaced === null || Array.isArray(replaced)) return replaced
-    return Object.fromEntries(Object.entries(replaced).sort(([a], [b]) => (a < b ? -1 : 1)))
+    if (typeof replaced !== 'object' || replaced === null) return replaced
+    const written = sorted && !Array.isArray(replaced) ? inOrder(replaced) : replaced
+    open.push([written, key])
+    return written
   }
   try {
-    if (value === undefined) throw new TypeError('not JSON')
     return JSON.stringify(value, replace)
   } catch (cause) {
-    const allowed = 'strings, finite numbers, booleans, null, arrays and plain objects, with no cycle'
-    throw new MayreadError(code, `${field} must be JSON: ${allowed}`, { cause })
+    fault ||= `${pathOf(open, field)} holds a cycle, or something that cannot be read. `
+    throw new MayreadError(code, `${field} must be JSON: ${fault}JSON is ${ALLOWED}`, { cause })
   }
 }
 
-function isJson(value: unknown): boolean {
-  return typeof value === 'string' || typeof value === 'boolean' || typeof value === 'object' || Number.isFinite(value)
-}
+const inOrder = (object: object): object =>
+  Object.fromEntries(Object.entries(object).sort(([a], [b]) => (a < b ? -1 : 1)))
 
-function isCustom(value: object): boolean {
-  if (typeof (value as { toJSON?: unknown }).toJSON === 'function') return true
+/** What a value is, if it is not JSON. */
+function flawOf(value: unknown): string | undefined {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null || Number.isFinite(value))
+    return undefined
+  if (typeof value === 'number' || value === undefined) return String(value)
+  if (typeof value !== 'object') return `a ${typeof value}`
   // The prototype of a plain object, from any realm, has no prototype itself.
   const prototype: object | null = Object.getPrototypeOf(value)
-  return !Array.isArray(value) && prototype !== null && Object.getPrototypeOf(prototype) !== null
+  if (!Array.isArray(value) && prototype !== null && Object.getPrototypeOf(prototype) !== null) {
+    return `an instance of ${prototype.constructor?.name || 'a class'}`
+  }
+  return typeof (value as { toJSON?: unknown }).toJSON === 'function' ? 'an object with toJSON' : undefined
+}
+
+/** Such as `value.rows[0].createdAt`. */
+function pathOf(open: [object, string][], field: string): string {
+  const step = (key: string): string =>
+    /^\d+$/.test(key) ? `[${key}]` : /^[\w$]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`
+  const path = open.slice(1).map(([, key]) => step(key))
+  return field + path.join('').slice(0, MAX_PATH_LENGTH)
 }

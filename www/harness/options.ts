@@ -40,6 +40,11 @@ export const text: Rule = {
   expected: 'a string that is not blank',
 }
 
+export const headerName: Rule = {
+  test: (value) => typeof value === 'string' && /^[\w!#$%&'+.^`|~-]+$/.test(value.trim()),
+  expected: 'the name of a header',
+}
+
 export const httpUrl: Rule = {
   test(value) {
     if (!(typeof value === 'string' || value instanceof URL) || !URL.canParse(String(value).trim())) return false

@@ -1,3 +1,4 @@
+import type { JsonOnly, Naming } from './misuse.ts'
 import type { Check, Reason } from './wasm/generated/mayread.js'
 
 export type { Reason }
@@ -19,12 +20,12 @@ export interface Io<Env> {
   env: Env
 }
 
-/** Gives those of `ids` that the principal may read. Throws if it cannot tell. */
+/** Gives those of `ids` that the principal may read, with their current versions if it has them. Throws if it cannot tell. */
 export type Authorizer<Env = unknown> = (
   principal: Principal,
   ids: string[],
   io: Io<Env>,
-) => Awaitable<readonly string[] | ReadonlySet<string>>
+) => Awaitable<readonly (string | { id: string; version?: Version })[] | ReadonlySet<string>>
 
 /** Gives each document's tenant and current version. A document that is not in the map is deleted. */
 export type Catalog<Env = unknown> = (
@@ -67,9 +68,15 @@ export interface GateOptions<Env = unknown> {
   checkFresh?: boolean | undefined
   mode?: 'enforce' | 'shadow' | undefined
   onDecision?: ((decision: Decision) => unknown) | undefined
+  /** Gets what one of your functions, or the store, threw. Unlike a decision, an error may quote a question. */
+  onError?: ((error: unknown, source: { part: Part }) => unknown) | undefined
   /** In milliseconds. */
   now?: (() => number) | undefined
 }
+
+/** Later releases may add parts. */
+export type Part =
+  'identify' | 'key' | 'revisions' | 'store' | 'authorize' | 'catalog' | 'origin' | 'onHit' | 'onDecision' | 'now'
 
 export interface FilterOptions<Candidate> {
   /** The document that a candidate belongs to, unless candidates are ids. Several chunks may share one. */
@@ -79,9 +86,9 @@ export interface FilterOptions<Candidate> {
   limit?: number
 }
 
-/** An id is a string, so candidates such as numbers compile only with the option `id`, which converts them. */
+/** An id is a string, so candidates such as numbers or objects compile only with the option `id`. */
 type Candidates<Candidate, Given> = readonly Candidate[] &
-  ('id' extends Given ? unknown : readonly (string | object | null | undefined)[])
+  ('id' extends Given ? unknown : readonly (string | null | undefined)[])
 
 type Option = keyof FilterOptions<unknown>
 
@@ -91,7 +98,7 @@ export interface Context<Env = unknown> {
   /** The readable candidates, in order. Writes the receipt. Rejects if the authorizer fails. */
   filter<Candidate, Given extends Option = never>(
     candidates: Candidates<Candidate, Given>,
-    options?: FilterOptions<Candidate> & { [Name in Given]?: unknown },
+    options?: FilterOptions<Candidate> & Naming<Given>,
   ): Promise<Candidate[]>
   /** Adds sources that did not pass through `filter`, which makes `withheld` unknown. */
   used(sources: readonly (string | { id: string; version?: Version })[]): void
@@ -110,29 +117,41 @@ export interface HandlerContext<Env = unknown> extends Context<Env> {
 }
 
 /** Gives the reader, `null` for 401, or a response to send as it is. */
-export type Identify<Env = unknown> = (request: Request, io: { env: Env }) => Awaitable<Principal | Response | null>
+export type Identify<Env = unknown, Incoming extends Request = Request> = (
+  request: Incoming,
+  io: { env: Env },
+) => Awaitable<Principal | Response | null>
 
-export interface HandlerOptions<Env = unknown> {
+/** `Incoming` is a framework's own kind of request, such as `NextRequest`. */
+export interface HandlerOptions<Env = unknown, Incoming extends Request = Request> {
   /** A hit never reaches the origin, so a route's own access check belongs here. */
-  identify: Identify<Env>
+  identify: Identify<Env, Incoming>
   /** Request headers that change the answer. */
   vary?: readonly string[] | undefined
   /** What does not shape the answer, and so is no history: dotted paths in the body, and query or header names. */
   ignore?: readonly string[] | undefined
   /** Gives what to key on in place of the body, or `null` to bypass. */
-  key?: ((request: Request, body: Uint8Array) => Awaitable<string | null>) | undefined
+  key?: ((request: Incoming, body: Uint8Array) => Awaitable<string | null>) | undefined
+  /** The names of the tools that only read. An answer for which the server ran any other is not stored. */
+  tools?: readonly string[] | undefined
+  /** Does what the origin would have done besides answering, such as saving a chat. May give another response. */
+  onHit?: ((response: Response, hit: { request: Incoming; principal: Principal; env: Env }) => unknown) | undefined
 }
 
-export type Origin<Env> = (request: Request, context: HandlerContext<Env>) => Awaitable<Response>
+export type Origin<Env, Incoming extends Request = Request> = (
+  request: Incoming,
+  context: HandlerContext<Env>,
+) => Awaitable<Response>
 
 export interface Gate<Env = unknown> {
-  handler(
-    origin: Origin<Env>,
-    options: HandlerOptions<Env>,
-  ): (request: Request, ...rest: unknown[]) => Promise<Response>
+  handler<Incoming extends Request = Request>(
+    origin: Origin<Env, Incoming>,
+    options: HandlerOptions<Env, Incoming>,
+  ): (request: Incoming, ...rest: unknown[]) => Promise<Response>
   wrap<Input, Value>(
     name: string,
-    compute: (input: Input, context: Context<Env>) => Awaitable<Value>,
+    compute: ((input: Input, context: Context<Env>) => Awaitable<Value>) &
+      NoInfer<JsonOnly<Input, 'its input must be JSON'> & JsonOnly<Value, 'its value must be JSON'>>,
   ): (
     principal: Principal,
     input: Input,
@@ -142,7 +161,7 @@ export interface Gate<Env = unknown> {
   filter<Candidate, Given extends Option = never>(
     principal: Principal,
     candidates: Candidates<Candidate, Given>,
-    options?: FilterOptions<Candidate> & { [Name in Given]?: unknown },
+    options?: FilterOptions<Candidate> & Naming<Given>,
   ): Promise<Candidate[]>
   /** Makes a tenant's entries, or one person's private ones, unreleasable. Rejects if the store fails. */
   purge(target: { tenantId: string; principalId?: string }): Promise<void>

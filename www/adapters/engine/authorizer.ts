@@ -3,7 +3,7 @@ import { inParallel, toBatches } from './batches.ts'
 import { cannotTell, type Engine, given } from './engine.ts'
 import { createNames } from './names.ts'
 import { type EngineOptions, type Entity, tokenText } from './options.ts'
-import { post } from './post.ts'
+import { send } from './send.ts'
 
 /** A worker may have six connections waiting, and the catalog and the store need theirs. */
 const CONCURRENCY = 4
@@ -14,8 +14,8 @@ export function createAuthorizer<Env, Named extends Entity>(
   options: EngineOptions<Env, Named>,
 ): Authorizer<Env> {
   const { token, context, batchSize = engine.batchSize, concurrency = CONCURRENCY } = options
-  const url = toUrl(options.url)
-  url.pathname = url.pathname.replace(/\/+$/, '') + engine.path
+  const base = toUrl(options.url).href.replace(/\/+$/, '')
+  const url = new URL(base + engine.path)
   const fixedHeaders = Object.entries(options.headers ?? {}).map(([name, value]): [string, string] => [
     name,
     value.trim(),
@@ -42,12 +42,17 @@ export function createAuthorizer<Env, Named extends Entity>(
       headersFor(io),
       context && given(engine.name, 'context', object, () => context(principal, io)),
     ])
-    const protocol = await engine.prepare({ principal, io, subject, context: values })
+    const get = (path: string) => send(engine.name, new URL(base + path), headers, undefined, io.signal)
+    const jobs = [await engine.prepare({ principal, io, subject, context: values, get })]
+      .flat()
+      .flatMap((protocol) =>
+        toBatches(named, Math.min(batchSize, protocol.batchSize ?? batchSize)).map((batch) => ({ protocol, batch })),
+      )
     const allowed = new Set<string>()
-    await inParallel(toBatches(named, batchSize), concurrency, io.signal, async (batch, signal) => {
+    await inParallel(jobs, concurrency, io.signal, async ({ protocol, batch }, signal) => {
       const batched = batch.map((item) => item.resource)
       const verdicts = protocol.verdicts(
-        await post(engine.name, url, headers, protocol.request(batched), signal),
+        await send(engine.name, url, headers, protocol.request(batched), signal),
         batched,
       )
       for (const id of batch.flatMap((item, n) => (verdicts[n] ? item.ids : []))) allowed.add(id)

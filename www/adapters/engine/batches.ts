@@ -24,10 +24,11 @@ export function toBatches<Named extends Entity>(named: [string, Named][], size: 
     }
     item.ids.push(id)
   }
-  return rounds.flatMap((round) =>
-    Array.from({ length: Math.ceil(round.length / size) }, (_, n) => round.slice(n * size, (n + 1) * size)),
-  )
+  return rounds.flatMap((round) => chunksOf(round, size))
 }
+
+export const chunksOf = <T>(items: T[], size: number): T[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, n) => items.slice(n * size, (n + 1) * size))
 
 /** Works through `jobs`, `width` at a time. The first failure cancels the rest, as no result is then of use. */
 export async function inParallel<Job>(

@@ -11,8 +11,8 @@ export interface Engine<Env, Named extends Entity = Entity> {
   type: Rule
   /** Whether the engine takes the id as the name of exactly one subject or resource. */
   holds(entity: Entity, role: 'subject' | 'resource'): boolean
-  /** Does once what all the batches of a decision have in common. */
-  prepare(asker: Asker<Env, Named>): Awaitable<Protocol<Named>>
+  /** Does once what all the batches of a decision have in common. Of several protocols, a yes from any one allows. */
+  prepare(asker: Asker<Env, Named>): Awaitable<Protocol<Named> | Protocol<Named>[]>
 }
 
 interface Asker<Env, Named> {
@@ -20,9 +20,13 @@ interface Asker<Env, Named> {
   io: Io<Env>
   subject: Named
   context: Record<string, unknown> | undefined
+  /** The JSON at a path under the service's base. */
+  get(path: string): Promise<unknown>
 }
 
 interface Protocol<Named> {
+  /** If fewer resources than usual fit in a request. */
+  batchSize?: number
   request(resources: Named[]): object
   /** One for each resource, in order. Throws unless the reply is a clear yes or no for each. */
   verdicts(reply: unknown, resources: Named[]): boolean[]

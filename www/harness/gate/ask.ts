@@ -9,18 +9,22 @@ export function ask(caller: Caller, ids: string[]): Reply | Promise<Reply> {
   const { authorize } = caller.gate
   // Each part gets a list of its own, to sort or empty as it likes.
   const allowed = timed(caller, 'authorizer_failed', (io) => authorize(caller.reader.principal, [...ids], io))
-  return withCatalog(caller, ids, allowed)
+  return withCatalog(caller, ids, true, allowed)
 }
 
-export function askCatalog(caller: Caller, ids: string[]): Reply | Promise<Reply> {
-  return withCatalog(caller, ids, undefined)
+/** Asks those who keep versions. */
+export function askVersions(caller: Caller, ids: string[]): Reply | Promise<Reply> {
+  return caller.gate.authorizerKeepsVersions ? ask(caller, ids) : withCatalog(caller, ids, false, undefined)
 }
 
 /** The error for a reply that the rules could make no sense of, if that is what `reason` says. */
 export function nonsense(reason: Reason): MayreadError | undefined {
   switch (reason) {
     case 'authorizer_failed':
-      return new MayreadError(reason, 'authorize must give an array or a Set of ids, as strings')
+      return new MayreadError(
+        reason,
+        'authorize must give an array or a Set of ids, as strings, or an array of { id, version } with no other field',
+      )
     case 'catalog_failed':
       return new MayreadError(
         reason,
@@ -31,17 +35,24 @@ export function nonsense(reason: Reason): MayreadError | undefined {
   }
 }
 
-function withCatalog(caller: Caller, ids: string[], allowed: unknown): Reply | Promise<Reply> {
+function withCatalog(caller: Caller, ids: string[], hasAuthorizer: boolean, allowed: unknown): Reply | Promise<Reply> {
   const { principal } = caller.reader
   const { catalog } = caller.gate
   const listed = catalog && timed(caller, 'catalog_failed', (io) => catalog(principal, [...ids], io))
-  const reply = ([allowed, listed]: unknown[]): Reply => ({
-    tenantId: principal.tenantId,
-    ids,
-    allowed,
-    hasCatalog: catalog !== undefined,
-    catalog: listed,
-  })
+  const reply = ([allowed, listed]: unknown[]): Reply => {
+    caller.gate.authorizerKeepsVersions ||= hasObjects(allowed)
+    const { tenantId } = principal
+    return { tenantId, ids, hasAuthorizer, allowed, hasCatalog: catalog !== undefined, catalog: listed }
+  }
   const both = [allowed, listed]
   return allowed instanceof Promise || listed instanceof Promise ? Promise.all(both).then(reply) : reply(both)
+}
+
+function hasObjects(allowed: unknown): boolean {
+  try {
+    return Array.isArray(allowed) && Object.values(allowed).some((item) => typeof item === 'object')
+  } catch {
+    // The rules will refuse a reply that cannot be read.
+    return false
+  }
 }

@@ -12,6 +12,8 @@ export interface GateState extends Settings {
   answers: Flights<Handover>
   /** Generations that are being written. */
   mints: Flights<Bytes>
+  /** Set once `authorize` has given a version. From then on it is also asked when an answer is stored. */
+  authorizerKeepsVersions: boolean
 }
 
 /** On whose behalf the gate calls out. */

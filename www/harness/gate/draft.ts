@@ -105,6 +105,8 @@ export class Draft {
     } else if (isBlock(error) && this.notes.all.some(({ terms }) => terms?.refusal === 'nested_failed')) {
       block = { reason: error.code, error }
       this.#block(block)
+    } else if (!this.call.client.signal?.aborted) {
+      this.call.gate.onError(error, 'origin')
     }
     this.call.outer.tellTerms({ refusal: 'nested_failed' })
     await this.end('origin_failed')

@@ -13,7 +13,7 @@ const GENERATION_SECONDS = 30 * 86_400
 
 export async function purge(gate: GateState, target: unknown): Promise<void> {
   const key = rules.purgeKey(target)
-  const write = () => gate.records.writeAll(key, randomBytes(GENERATION_BYTES), lifetime(gate))
+  const write = () => gate.records.purge(key, randomBytes(GENERATION_BYTES), lifetime(gate))
   await timed({ gate, env: undefined, client: {} }, 'store_failed', write)
 }
 

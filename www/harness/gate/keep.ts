@@ -1,6 +1,6 @@
 import { type Bytes, concat, randomBytes } from '../bytes.ts'
 import { type Admission, type Receipt, rules, type Snapshot } from '../wasm/rules.ts'
-import { askCatalog, nonsense } from './ask.ts'
+import { askVersions, nonsense } from './ask.ts'
 import type { Call, Caller, GateState } from './call.ts'
 import type { Lead } from './lead.ts'
 import type { Notes } from './notes.ts'
@@ -20,7 +20,7 @@ export async function keep(
   const { gate, report } = call
   let key: string | undefined
   try {
-    const reply = await askCatalog(call, notes.sum().used)
+    const reply = await askVersions(call, notes.sum().used)
     const start = { snapshot: reading, share: gate.share, at, ttlSeconds: gate.ttlSeconds }
     const length = answer.reduce((length, piece) => length + piece.length, 0)
     const admission = rules.admit(start, notes.all, reply, length, randomBytes(ENTRY_ID_BYTES), gate.now())

@@ -19,7 +19,7 @@ export interface Job<Made, Result> extends Pick<Caller, 'env' | 'client'> {
   identify(): Awaitable<Reader | Block>
   question(call: Call): Awaitable<Question | Bypass>
   /** Gives a released answer to the caller. */
-  replay(answer: Bytes): Result
+  replay(answer: Bytes, call: Call): Awaitable<Result>
   /** Calls the origin. No byte of what it made may leave before `deliver`. */
   make(draft: Draft, context: Context): Promise<Made>
   /** Passes the origin's answer on, and ends the draft when that answer has ended. */
@@ -51,7 +51,7 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
       outer.tell(lookup.hit.receipt)
       call.leave()
       report.send()
-      return job.replay(lookup.hit.answer)
+      return job.replay(lookup.hit.answer, call)
     }
 
     // If not, the origin answers, and that answer is held to its sources too.

@@ -11,6 +11,7 @@ export class Report {
   #decision: Decision
   readonly #ctx: WorkerContext | undefined
   readonly #listener: Settings['onDecision']
+  readonly #onError: Settings['onError']
   readonly #startedAt: number
   #originAt: number | undefined
   #isSent = false
@@ -19,6 +20,7 @@ export class Report {
   constructor(settings: Settings, ctx?: WorkerContext) {
     this.#ctx = ctx
     this.#listener = settings.onDecision
+    this.#onError = settings.onError
     this.#startedAt = this.#listener ? performance.now() : 0
     this.#decision = {
       outcome: 'miss',
@@ -113,10 +115,11 @@ export class Report {
     try {
       const result = outside(() => listener(decision))
       if (result === undefined) return
-      const heard = Promise.resolve(result).catch(() => {})
+      const heard = Promise.resolve(result).catch((error: unknown) => this.#onError(error, 'onDecision'))
       this.#ctx?.waitUntil(heard)
-    } catch {
+    } catch (error) {
       // A listener's failure never fails a request.
+      this.#onError(error, 'onDecision')
     }
   }
 }

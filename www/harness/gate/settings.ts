@@ -13,8 +13,9 @@ import {
 import { memoryRecords } from '../store/memory.ts'
 import type { Records } from '../store/records.ts'
 import { sealedRecords } from '../store/sealed.ts'
-import type { Authorizer, Catalog, GateOptions, Store } from '../types.ts'
+import type { Authorizer, Catalog, GateOptions, Part, Store } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
+import { outside } from './async-context.ts'
 
 const MIB = 2 ** 20
 const MAX_TTL_SECONDS = 365 * 86_400
@@ -33,6 +34,8 @@ export interface Settings {
   checkFresh: boolean
   shadow: boolean
   onDecision: GateOptions['onDecision']
+  /** Never throws. */
+  onError(error: unknown, part: Part): void
   /** NaN if the clock fails, which the rules refuse. */
   now(): number
 }
@@ -51,6 +54,7 @@ export function readSettings(options: GateOptions): Settings {
     checkFresh: flag,
     mode: oneOf('enforce', 'shadow'),
     onDecision: callback,
+    onError: callback,
     now: callback,
   })
   const { limits = {}, revisions = {}, now = () => Date.now() } = options
@@ -61,6 +65,9 @@ export function readSettings(options: GateOptions): Settings {
   })
   if (typeof revisions !== 'function') rules.checkRevisions(revisions)
   if (options.store && options.secret === undefined) throw optionError('createGate', 'secret is needed with a store')
+
+  const onError = (error: unknown, part: Part): void =>
+    void outside(async () => options.onError?.(error, { part })).catch(() => {})
 
   return {
     authorize: options.authorize,
@@ -77,11 +84,13 @@ export function readSettings(options: GateOptions): Settings {
     checkFresh: options.checkFresh ?? true,
     shadow: options.mode === 'shadow',
     onDecision: options.onDecision,
+    onError,
     now() {
       try {
         const time = now()
         return typeof time === 'number' ? time : Number.NaN
-      } catch {
+      } catch (error) {
+        onError(error, 'now')
         return Number.NaN
       }
     },

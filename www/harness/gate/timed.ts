@@ -8,13 +8,13 @@ const PARTS = {
   authorizer_failed: 'authorize',
   catalog_failed: 'catalog',
   revisions_failed: 'revisions',
-  store_failed: 'the store',
+  store_failed: 'store',
 } as const
 
 /** The failure of a part that the gate calls. Its code is also the decision's reason. */
 export type Failure = MayreadError & { code: keyof typeof PARTS }
 
-type Limits = Pick<Caller, 'env' | 'client'> & { gate: { timeoutMs: number } }
+type Limits = Pick<Caller, 'env' | 'client'> & { gate: Pick<Caller['gate'], 'timeoutMs' | 'onError'> }
 
 /**
  * Calls a part within `timeoutMs`. It never throws, and rejects with nothing but a `Failure`.
@@ -37,8 +37,10 @@ export function timed<T>(
     result = Promise.reject(cause)
   }
   return new Promise<T>((resolve, reject) => {
+    let late: MayreadError | undefined
     const timer = setTimeout(() => {
-      const late = new MayreadError(code, `${PARTS[code]} took longer than ${caller.gate.timeoutMs} ms`)
+      late = new MayreadError(code, `${nameOf(code)} took longer than ${caller.gate.timeoutMs} ms`)
+      caller.gate.onError(late, PARTS[code])
       reject(late)
       PartIo.end(io, late)
     }, caller.gate.timeoutMs)
@@ -51,7 +53,11 @@ export function timed<T>(
       }
     Promise.resolve(result).then(
       settle(resolve),
-      settle((cause) => reject(failure(code, cause))),
+      settle((cause) => {
+        // A part that obeys its signal throws when the gate or the client gives up, through no fault of its own.
+        if (!late && !caller.client.signal?.aborted) caller.gate.onError(cause, PARTS[code])
+        reject(failure(code, cause))
+      }),
     )
   })
 }
@@ -61,10 +67,12 @@ export function andThen<T, U>(value: T | Promise<T>, next: (value: T) => U | Pro
   return value instanceof Promise ? value.then(next) : next(value)
 }
 
+const nameOf = (code: Failure['code']): string => (code === 'store_failed' ? 'the store' : PARTS[code])
+
 /** A foreign error's message could quote a question or a document, so it stays in `cause`. */
 function failure(code: Failure['code'], cause: unknown): MayreadError {
   const why = cause instanceof MayreadError ? `: ${cause.message}` : ''
-  return new MayreadError(code, `${PARTS[code]} failed${why}`, { cause })
+  return new MayreadError(code, `${nameOf(code)} failed${why}`, { cause })
 }
 
 function isThenable<T>(value: Awaitable<T>): value is PromiseLike<T> {

@@ -3,6 +3,7 @@ import { MayreadError } from '../error.ts'
 import { toJson } from '../json.ts'
 import { anything, callback, checkOptions, type Rule, required, text } from '../options.ts'
 import type { Awaitable, Context, Principal } from '../types.ts'
+import { rules } from '../wasm/rules.ts'
 import type { GateState } from './call.ts'
 import { serve } from './pipeline.ts'
 import { admitReader } from './reader.ts'
@@ -36,11 +37,13 @@ export function wrap(gate: GateState, name: string, compute: Compute) {
       replay: (answer) => ({ value: JSON.parse(decode(answer)), hit: true }),
       async make(_, context) {
         signal?.throwIfAborted()
-        return toJson(await compute(JSON.parse(json), context), 'the value', 'invalid_json')
+        return toJson(await compute(JSON.parse(json), context), 'value', 'invalid_json')
       },
       async deliver(draft, value) {
         const bytes = encode(value)
-        await draft.end(bytes.length > gate.answerBytes ? 'answer_too_large' : [bytes])
+        const fits = bytes.length <= gate.answerBytes
+        if (fits) draft.recipients.tellTerms(rules.judgeValue(bytes))
+        await draft.end(fits ? [bytes] : 'answer_too_large')
         return { value: JSON.parse(value), hit: false }
       },
       refuse({ error }) {

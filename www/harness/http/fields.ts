@@ -1,32 +1,31 @@
-import type { Bytes } from '../bytes.ts'
-import { type BodyReading, type HeaderList, type Refusal, type Route, rules } from '../wasm/rules.ts'
-import { parseJson } from './records.ts'
+import { type Bytes, encode } from '../bytes.ts'
+import type { HeaderList } from '../wasm/rules.ts'
 
-// Headers, queries and bodies in the shapes in which the rules search them for history.
-
-const decoder = new TextDecoder()
+// Headers, queries and forms in the shapes in which the rules search them for history.
 
 export const listOf = (headers: Headers): HeaderList => ({ names: [...headers.keys()], values: headers })
 
-/** A query or a form, as an object. Clients often put a JSON object into one of its values. */
-export function fieldsOf(entries: Iterable<[string, unknown]>): object {
-  const parsed = (value: unknown) => (typeof value === 'string' && /^\s*\{/.test(value) && parseJson(value)) || value
-  return Object.fromEntries(Array.from(entries, ([name, value]) => [name, parsed(value)]))
+/** A query or a form, as a JSON object. Clients often put a JSON object into one of its values. */
+export function fieldsOf(entries: Iterable<[string, unknown]>): string {
+  const json = (value: unknown): string =>
+    typeof value === 'string' && /^\s*\{/.test(value) && parseJson(value) ? value : JSON.stringify(value)
+  return `{${Array.from(entries, ([name, value]) => `${JSON.stringify(name)}:${json(value)}`)}}`
 }
 
-/** Why a request with this body bypasses the cache, if it does. */
-export async function judgeFields(
-  body: Bytes,
-  reading: BodyReading,
-  headers: Headers,
-  route: Route,
-): Promise<Refusal | undefined> {
-  if (reading === 'skip') return undefined
-  let fields = parseJson(decoder.decode(body))
-  if (fields === undefined && reading === 'form') {
-    const copy = new Response(body, { headers: { 'content-type': headers.get('content-type') ?? '' } })
-    fields = await copy.formData().then(fieldsOf, () => undefined)
-    if (fields === undefined) return { reason: 'encoded', detail: 'the form cannot be read' }
+/** `undefined` if the form cannot be read. */
+export function formOf(body: Bytes, headers: Headers): Promise<Bytes | undefined> {
+  const copy = new Response(body, { headers: { 'content-type': headers.get('content-type') ?? '' } })
+  return copy.formData().then(
+    (form) => encode(fieldsOf(form)),
+    () => undefined,
+  )
+}
+
+/** `undefined` for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
   }
-  return rules.judgeRequestBody(fields, route)
 }

@@ -5,7 +5,6 @@ import { type Head, type Refusal, type Route, rules } from '../wasm/rules.ts'
 import { decodedBody } from './encoding.ts'
 import { listOf } from './fields.ts'
 import { Guard } from './guard.ts'
-import { splitBody } from './records.ts'
 import { pack } from './replay.ts'
 import { cacheStatus, markForwarded } from './response-headers.ts'
 import { type Ending, Tap } from './tap.ts'
@@ -90,9 +89,7 @@ function relay(
 
 function judge(draft: Draft, route: Route, head: Head, body: Bytes): Bytes[] | Reason {
   try {
-    const framing = rules.framingOf(head.framing, body)
-    const records = splitBody(framing, body)
-    const terms = rules.judgeBody({ framing, length: body.length, tail: body.subarray(-4), records }, route)
+    const terms = rules.judgeBody(head.framing, body, route)
     if ('reason' in terms) return giveUp(draft, terms)
     draft.recipients.tellTerms(terms)
     return pack(head.headers, body)

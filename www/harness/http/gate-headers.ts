@@ -1,3 +1,5 @@
+import { copyOf } from './copy.ts'
+
 export const RECEIPT = 'mayread-receipt'
 
 /** A client must not be able to speak in the gate's name. WSGI and CGI read `_` in a name as `-`. */
@@ -8,5 +10,5 @@ export function withoutGateHeaders(request: Request): Request {
     headers ??= new Headers(request.headers)
     headers.delete(name)
   }
-  return headers ? new Request(request, { headers, signal: request.signal }) : request
+  return headers ? copyOf(request, { headers }) : request
 }

@@ -25,7 +25,7 @@ export class Guard implements Chunks {
     const { notes } = this.#draft
     try {
       // A stream may do its work when it is read, and in the async context of its reader.
-      const reading = this.#draft.enter(() => this.#reader.read())
+      const reading = this.#draft.enter(() => this.#reader.read()).catch(this.#broke)
       for (;;) {
         const result = await Promise.race([reading, notes.claimed()])
         if (notes.hasUnchecked) await this.#check()
@@ -41,6 +41,12 @@ export class Guard implements Chunks {
   cancel(reason?: unknown): Promise<void> {
     this.#end()
     return this.#reader.cancel(reason)
+  }
+
+  readonly #broke = (error: unknown): never => {
+    const { gate, client } = this.#draft.call
+    if (!client.signal?.aborted) gate.onError(error, 'origin')
+    throw error
   }
 
   async #check(): Promise<void> {

@@ -1,14 +1,13 @@
 import type { GateState } from '../gate/call.ts'
 import { serve } from '../gate/pipeline.ts'
-import { callback, checkOptions, type Rule, required, text } from '../options.ts'
+import { callback, checkOptions, headerName, type Rule, required, text } from '../options.ts'
 import type { HandlerOptions, Origin } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
 import { HttpJob } from './job.ts'
-import type { Mount } from './mount.ts'
+import { MOUNT, type Mount } from './mount.ts'
 
 const headerNames: Rule = {
-  test: (value) =>
-    Array.isArray(value) && value.every((it) => typeof it === 'string' && /^[\w!#$%&'+.^`|~-]+$/.test(it.trim())),
+  test: (value) => Array.isArray(value) && value.every(headerName.test),
   expected: 'an array of header names',
 }
 
@@ -18,14 +17,17 @@ const fieldNames: Rule = {
   expected: 'an array of dotted paths, and names of query parameters and headers',
 }
 
+const toolNames: Rule = { test: fieldNames.test, expected: 'an array of the names of tools' }
+
 const trimmed = (names: readonly string[] = []): string[] => names.map((name) => name.trim())
 
 export function createHandler(gate: GateState, origin: Origin<unknown>, options: HandlerOptions) {
   checkOptions('handler', { origin }, { origin: required(callback) })
   const mount = createMount(gate, options)
   const { identify } = options
-  return (request: Request, env?: unknown, ctx?: unknown): Promise<Response> =>
+  const handler = (request: Request, env?: unknown, ctx?: unknown): Promise<Response> =>
     mount.serve({ request, env, ctx, identify, origin })
+  return Object.assign(handler, { [MOUNT]: mount })
 }
 
 export function createMount(gate: GateState, options: HandlerOptions): Mount {
@@ -34,11 +36,13 @@ export function createMount(gate: GateState, options: HandlerOptions): Mount {
     vary: headerNames,
     key: callback,
     ignore: fieldNames,
+    tools: toolNames,
+    onHit: callback,
   })
-  const { key, vary, ignore } = options
-  const route = { ...rules.route(trimmed(vary), key !== undefined, trimmed(ignore)), key }
+  const { key, vary, ignore, tools, onHit } = options
+  const route = { ...rules.route(trimmed(vary), key !== undefined, trimmed(ignore), trimmed(tools)), key, onHit }
   return {
-    serve: async (exchange) => serve(gate, new HttpJob(route, exchange)),
+    serve: async (exchange) => serve(gate, new HttpJob(gate, route, exchange)),
     isOuterCacheHeader: rules.isOuterCacheHeader,
   }
 }

@@ -24,3 +24,6 @@ export const MOUNT = Symbol.for('mayread.mount')
 export function mount<Env>(gate: Gate<Env>, options: Omit<HandlerOptions<Env>, 'identify'>): Mount {
   return (gate as Gate<Env> & { [MOUNT](given: typeof options): Mount })[MOUNT](options)
 }
+
+/** `undefined` for a function that `gate.handler` did not make. */
+export const mountOf = (handler: object): Mount | undefined => (handler as { [MOUNT]?: Mount })[MOUNT]

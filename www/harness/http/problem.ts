@@ -10,6 +10,8 @@ const TITLES = {
 /** Any other reason is a failure on the gate's side, and gets 503. */
 const STATUSES: Partial<Record<Reason, keyof typeof TITLES>> = { source_unreadable: 403, invalid_receipt: 502 }
 
+const CAUSE = Symbol.for('mayread.cause')
+
 /** Keeps every cache further out from answering in the gate's place. */
 export const NEVER_CACHE = 'private, no-store'
 
@@ -35,4 +37,19 @@ export function problem(status: keyof typeof TITLES, headers: Record<string, str
       ...headers,
     },
   })
+}
+
+/** Keeps the error behind a response that a part gives in place of throwing, for `onError`. */
+export const because = (response: Response, error: unknown): Response => Object.assign(response, { [CAUSE]: error })
+
+export const causeOf = (response: Response): unknown => (response as { [CAUSE]?: unknown })[CAUSE]
+
+/** Not `instanceof`: some Node servers replace the global class with one of their own. */
+export function isResponse(value: unknown): value is Response {
+  try {
+    return Object.prototype.toString.call(value) === '[object Response]'
+  } catch {
+    // A proxy that cannot be read is a malformed principal.
+    return false
+  }
 }

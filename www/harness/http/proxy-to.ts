@@ -1,8 +1,9 @@
-import { baseUrl, checkOptions, required, toUrl } from '../options.ts'
+import { baseUrl, checkOptions, optionError, required, toUrl } from '../options.ts'
 import { RUNTIME } from '../runtime.ts'
+import { following } from './copy.ts'
 import { decodedBody } from './encoding.ts'
 import { RECEIPT } from './gate-headers.ts'
-import { problem } from './problem.ts'
+import { because, problem } from './problem.ts'
 import { announcesReceipt } from './response-headers.ts'
 
 /** They describe one connection (RFC 9110, 7.6.1), and so end with it. */
@@ -55,14 +56,15 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
         headers,
         body,
         // workerd's `fetch` ignores the signal of an incoming request, but not one that follows it.
-        signal: AbortSignal.any([request.signal]),
+        signal: following(request.signal).signal,
         // On Workers, `fetch` goes through a shared cache that knows nothing of who is asking.
         cache: 'no-store',
         duplex: 'half',
         ...redirects(body, headers),
       } as RequestInit)
-    } catch {
-      return badGateway()
+    } catch (error) {
+      checkRuntime(target)
+      return because(badGateway(), error)
     }
     // No `Response` can be made with such a status.
     if (response.status > 599) {
@@ -74,6 +76,15 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
     if (announcesReceipt(response.headers)) replied.set('trailer', RECEIPT)
     const { status, statusText } = response
     return new Response(await decodedBody(response, replied), { status, statusText, headers: replied })
+  }
+}
+
+/** An older workerd refuses every request that is to pass its shared cache by, which is no fault of the service. */
+function checkRuntime(url: URL): void {
+  try {
+    new Request(url, { cache: 'no-store' })
+  } catch {
+    throw optionError('proxyTo', 'it needs a compatibility date from 2024-11-11, or the flag cache_option_enabled')
   }
 }
 

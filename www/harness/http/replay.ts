@@ -1,7 +1,10 @@
 import { type Bytes, decode, encode } from '../bytes.ts'
-import { NEVER_CACHE } from './problem.ts'
+import { RECEIPT } from './gate-headers.ts'
+import { isResponse, NEVER_CACHE } from './problem.ts'
+import { markForwarded } from './response-headers.ts'
 
 const LINE_FEED = 10
+const HIT = 'mayread; hit'
 
 /** A stored response: its headers as one line of JSON, then its body. */
 export function pack(headers: [string, string][], body: Bytes): Bytes[] {
@@ -13,6 +16,19 @@ export function replay(answer: Bytes): Response {
   // In workerd, an object makes a response in half the time that a list of pairs takes.
   const headers: Record<string, string> = Object.fromEntries(JSON.parse(decode(answer.subarray(0, end))))
   headers['cache-control'] = NEVER_CACHE
-  headers['cache-status'] = 'mayread; hit'
+  headers['cache-status'] = HIT
   return new Response(answer.subarray(end + 1), { headers })
+}
+
+/** A hit that `onHit` sees first. Whatever is sent still keeps the caches further out from answering. */
+export async function replayThrough(answer: Bytes, onHit: (response: Response) => Promise<unknown>): Promise<Response> {
+  const shown = replay(answer)
+  const given = await onHit(shown)
+  const response = isResponse(given) ? given : shown
+  const headers = new Headers(response.headers)
+  for (const name of [RECEIPT, 'cache-status']) headers.delete(name)
+  markForwarded(headers, HIT)
+  // To save a chat, the hook reads the body.
+  const body = response === shown ? replay(answer).body : response.body
+  return new Response(body, { status: response.status, headers })
 }

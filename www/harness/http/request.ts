@@ -2,12 +2,14 @@ import { type Bytes, encode } from '../bytes.ts'
 import type { Call } from '../gate/call.ts'
 import type { Bypass, Question } from '../gate/lookup.ts'
 import type { HandlerOptions, Reason } from '../types.ts'
-import { type Refusal, type Route, rules } from '../wasm/rules.ts'
-import { fieldsOf, judgeFields, listOf } from './fields.ts'
+import { type Refusal, type Route, rules, type Wish } from '../wasm/rules.ts'
+import { copyOf, following } from './copy.ts'
+import { fieldsOf, formOf, listOf } from './fields.ts'
 import { Tap } from './tap.ts'
 
 export interface RouteSettings extends Route {
   key: HandlerOptions['key']
+  onHit: HandlerOptions['onHit']
 }
 
 /** A request whose body may have been read. */
@@ -20,23 +22,30 @@ export interface Incoming {
 const NO_BODY: Bytes = new Uint8Array()
 const TOO_LARGE: Refusal = { reason: 'request_too_large' }
 const BROKEN: Refusal = { reason: 'aborted' }
+const BROKEN_FORM: Refusal = { reason: 'encoded', detail: 'the form cannot be read' }
+const NO_WISH: Wish = { isJson: false, regenerate: false }
 
 export async function readRequest(call: Call, request: Request, route: RouteSettings): Promise<Incoming> {
   const { method, url, headers } = request
   const declared = headers.get('content-length')
   // workerd gives even a GET a body, if it declares one. Asking a POST for its stream would slow its reading.
   const hasBody = method === 'POST' || (declared !== '0' && Boolean(request.body))
-  const query = url.includes('?') ? fieldsOf(new URL(url).searchParams) : undefined
+  const query = url.includes('?') ? fieldsOf(new URL(url).searchParams) : ''
   const cacheable = rules.judgeRequest({ method, url, hasBody, headers: listOf(headers), query }, route)
   if ('reason' in cacheable) return bypass(cacheable)
 
   const body = hasBody ? await readBody(request, declared, call.gate.requestBytes) : NO_BODY
   if ('question' in body) return body
-  const refusal = await judgeFields(body, cacheable.body, headers, route)
-  if (refusal) return bypass(refusal, body)
-  const keyed = route.key ? await customKey(route.key, request, body) : body
+  let wish = cacheable.body === 'skip' ? NO_WISH : rules.judgeRequestBody(body, route)
+  if (cacheable.body === 'form' && 'isJson' in wish && !wish.isJson) {
+    const form = await formOf(body, headers)
+    wish = form ? rules.judgeRequestBody(form, route) : BROKEN_FORM
+  }
+  if ('reason' in wish) return bypass(wish, body)
+  const keyed = route.key ? await customKey(call, route.key, request, body) : body
   if (typeof keyed === 'string') return bypass({ reason: keyed }, body)
-  return { question: { kind: 'question', head: cacheable.head, body: keyed, regenerate: cacheable.regenerate }, body }
+  const regenerate = cacheable.regenerate || wish.regenerate
+  return { question: { kind: 'question', head: cacheable.head, body: keyed, regenerate }, body }
 }
 
 const bypass = (refusal: Refusal, body?: Bytes | Tap): Incoming => ({ question: { kind: 'bypass', ...refusal }, body })
@@ -67,19 +76,19 @@ export function forOrigin(request: Request, body: Incoming['body']): Request {
   // Many Python servers cannot read a chunked body.
   headers.delete('transfer-encoding')
   headers.set('content-length', String(body.length))
-  return new Request(request, { body, headers, signal: request.signal })
+  return copyOf(request, { body, headers })
 }
 
 /** workerd's `fetch` ends a body that breaks as if it were whole, unless the request is aborted first. */
 function streamedOn(request: Request, body: Tap): Request {
-  const broken = new AbortController()
+  const broken = following(request.signal)
   body.onBreak = (error) => broken.abort(error)
-  const signal = AbortSignal.any([request.signal, broken.signal])
-  return new Request(request, { body: body.stream(), signal, duplex: 'half' } as RequestInit)
+  return copyOf(request, { body: body.stream(), signal: broken.signal })
 }
 
 /** A key that cannot be made is a bypass, so that the origin answers a malformed body in its own way. */
 async function customKey(
+  { gate }: Call,
   key: NonNullable<HandlerOptions['key']>,
   request: Request,
   body: Bytes,
@@ -88,7 +97,8 @@ async function customKey(
     const text = await key(request, body)
     if (text === null) return 'key_bypass'
     return typeof text === 'string' ? encode(JSON.stringify(text)) : 'key_failed'
-  } catch {
+  } catch (error) {
+    gate.onError(error, 'key')
     return 'key_failed'
   }
 }

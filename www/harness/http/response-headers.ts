@@ -1,9 +1,9 @@
 import { MayreadError } from '../error.ts'
 import type { Recipients } from '../gate/recipients.ts'
 import { rules } from '../wasm/rules.ts'
+import { parseJson } from './fields.ts'
 import { RECEIPT } from './gate-headers.ts'
 import { NEVER_CACHE } from './problem.ts'
-import { parseJson } from './records.ts'
 
 export const cacheStatus = ({ bypassed }: { bypassed: boolean }): string =>
   `mayread; fwd=${bypassed ? 'bypass' : 'miss'}`

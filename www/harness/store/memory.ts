@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import type { Bytes } from '../bytes.ts'
 import { MayreadError } from '../error.ts'
+import { announcePurge, followPurges } from './purges.ts'
 import { entriesOf, type Named, type Records } from './records.ts'
 
 /** About what a key, an array's header and the cache's links take, so that small records count too. */
@@ -12,13 +13,17 @@ export function memoryRecords(maxBytes: number): Records {
     maxSize: maxBytes,
     sizeCalculation: (value) => value.length + OVERHEAD_BYTES,
   })
+  const catchUp = followPurges(cache)
   const write = (key: string, value: Bytes): void => {
+    catchUp()
     if (!cache.set(key, value).has(key)) throw new MayreadError('store_failed', 'the record exceeds limits.memoryBytes')
   }
   function read<Name extends string>(keys: Named<Name, string>): [Named<Name, Bytes>] {
+    catchUp()
     const held: Named<Name, Bytes> = {}
     for (const [name, key] of entriesOf(keys)) held[name] = cache.get(key)
     return [held]
   }
-  return { read, write, writeAll: write }
+  // A lost generation counts as a purge.
+  return { read, write, purge: announcePurge }
 }

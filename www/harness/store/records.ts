@@ -10,8 +10,8 @@ export interface Records {
   read<Name extends string>(keys: Named<Name, string>): Awaitable<[Named<Name, Bytes>, ...Named<Name, Bytes>[]]>
   /** Under the newest secret. */
   write(key: string, value: Bytes, ttlSeconds: number): Awaitable<void>
-  /** Under every secret. */
-  writeAll(key: string, value: Bytes, ttlSeconds: number): Awaitable<void>
+  /** Ends the generation under `key`, for every secret. A store does so by writing `value` in its place. */
+  purge(key: string, value: Bytes, ttlSeconds: number): Awaitable<void>
 }
 
 export const entriesOf = <Name extends string>(keys: Named<Name, string>): [Name, string][] =>

@@ -58,7 +58,7 @@ export function sealedRecords(store: Store, secrets: readonly string[]): Records
       return bySecret as [Named<Name, Bytes>]
     },
     write: writer(1),
-    writeAll: writer(secrets.length),
+    purge: writer(secrets.length),
   }
 }
 

@@ -1,20 +1,20 @@
 import { toJson } from '../../harness/internal.ts'
 import { cannotTell } from './engine.ts'
 
-/** Gives the JSON of a 200, and rejects for anything else. */
-export async function post(
+/** Posts `json`, or else gets. Gives the JSON of a 200, and rejects for anything else. */
+export async function send(
   engine: string,
   url: URL,
   headers: Headers,
-  json: object,
+  json: object | undefined,
   signal: AbortSignal,
 ): Promise<unknown> {
-  const body = toJson(json, `${engine}: what the options give`, 'authorizer_failed')
+  const body = json ? toJson(json, `${engine}: request`, 'authorizer_failed') : null
   let status: number
   let text: string
   try {
     // A redirect would carry the question, and maybe the token, to a host that nobody chose.
-    const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' })
+    const response = await fetch(url, { method: json ? 'POST' : 'GET', headers, body, signal, redirect: 'manual' })
     status = response.status
     text = await response.text()
   } catch (cause) {

@@ -1,0 +1,73 @@
+//! Why a model stopped. Any word that is not known to be good keeps the answer out.
+
+use super::is_any;
+use crate::json::{Node, spelt_like};
+use crate::reason::Reason;
+
+const NAMES: &str = "finish_reason stop_reason done_reason stop_type completion_reason";
+/// The arrays in which an API lists its answers. Any other may be of citations, or of earlier turns.
+const ANSWERS: &str = "choices candidates generations results outputs";
+/// OpenAI allows 128 choices.
+const MAX_ANSWERS: usize = 128;
+
+const GOOD: &str =
+    "stop end_turn stop_sequence eos eos_token word complete completed finish finished stop_criteria_met";
+const NOT_YET: &str = "null not_finished";
+const EARLY: &str = "length limit max_tokens max_output_tokens model_length model_context_window_exceeded \
+    content_filter content_filtered guardrail_intervened refusal safety recitation blocklist prohibited_content";
+const TOOL: &str = "tool_calls tool_call tool_use function_call";
+
+/// For each answer that has begun, by its `index`, whether it has stopped well.
+#[derive(Default)]
+pub struct Stops(Vec<Option<bool>>);
+
+impl Stops {
+    /// Judges each stop reason in a record, at any depth of objects.
+    pub fn find(&mut self, record: Node) -> Result<(), Reason> {
+        let mut objects = vec![record];
+        while let Some(object) = objects.pop() {
+            for (name, value) in object.members() {
+                if is_any(&name, NAMES) {
+                    // Beside a `finish_reason`, vLLM's `stop_reason` is the token or text that it stopped at.
+                    if !spelt_like(&name, "stop_reason") || object.field("finish_reason").is_absent() {
+                        self.note(object, is_good(value)?)?;
+                    }
+                } else if value.is_object() {
+                    objects.push(value);
+                } else if value.is_array() && is_any(&name, ANSWERS) {
+                    objects.extend(value.items());
+                }
+                // A candidate of Gemini has no such field until it stops.
+                if name == "content" && value.is_object() && !value.field("parts").is_absent() {
+                    self.note(object, false)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn note(&mut self, answer: Node, stopped: bool) -> Result<(), Reason> {
+        let index: usize = answer.field("index").raw().parse().unwrap_or_default();
+        self.0.resize(self.0.len().max(index.saturating_add(1).min(MAX_ANSWERS)), None);
+        *self.0.get_mut(index).ok_or(Reason::Unfinished)?.get_or_insert(false) |= stopped;
+        Ok(())
+    }
+
+    pub fn are_all_good(&self) -> bool {
+        !self.0.contains(&Some(false))
+    }
+}
+
+/// `false` if the model has not stopped yet.
+fn is_good(reason: Node) -> Result<bool, Reason> {
+    let word = if reason.is_object() { reason.field("unified").word() } else { reason.word() };
+    let is = |words| is_any(&word, words);
+    match reason.raw() {
+        "null" | "\"\"" => Ok(false),
+        _ if is(GOOD) || is(NOT_YET) => Ok(is(GOOD)),
+        _ if is(EARLY) => Err(Reason::StoppedEarly),
+        _ if is(TOOL) => Err(Reason::ToolCall),
+        _ if is("error") => Err(Reason::AnswerError),
+        _ => Err(Reason::Unfinished),
+    }
+}

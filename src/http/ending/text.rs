@@ -1,0 +1,80 @@
+//! Whether an answer says anything.
+
+use super::failure::{DEPTH, ENVELOPES};
+use super::{is_any, is_set};
+use crate::input::is_blank;
+use crate::json::Node;
+
+/// Where a format of an app's own has its text.
+const NAMES: &str = "answer text content response token delta output result completion generation generated_text \
+    output_text reply";
+const LISTS: &str = "generations results outputs";
+const BOOKKEEPING: &str = "type event event_type id message_id model status usage done finish_reason stop_reason";
+/// What a stream sends ahead of its text. A reply that is no stream may be a search's, and have nothing else.
+const AHEAD: &str = "sources references citations progress";
+
+#[derive(Default)]
+pub struct Text {
+    /// What the table of formats has found.
+    pub listed: String,
+    pub has_media: bool,
+    /// The table lists all the text of this format.
+    pub is_known: bool,
+    /// The answer has a place for text.
+    pub is_needed: bool,
+    /// What stands under the usual names.
+    pub unlisted: String,
+    /// Some record has more than bookkeeping.
+    pub has_substance: bool,
+}
+
+impl Text {
+    /// Reads a record of any format.
+    pub fn find(&mut self, record: Node, in_stream: bool, depth: usize) {
+        if !record.is_object() {
+            self.has_substance |= record.text().is_none() && !matches!(record.raw(), "null" | "[]");
+            return self.unlisted.push_str(&record.word());
+        }
+        for (name, value) in record.members() {
+            let is = |names| is_any(&name, names);
+            self.has_substance |= !(is(BOOKKEEPING) || (in_stream && is(AHEAD)) || value.is_nothing());
+            if depth < DEPTH
+                && value.is_object()
+                && is(ENVELOPES)
+                && !value.members().all(|(it, _)| !is_any(&it, NAMES))
+            {
+                self.find(value, in_stream, depth + 1);
+            } else if depth < DEPTH && value.is_array() && is(LISTS) {
+                value.items().for_each(|item| self.find(item, in_stream, DEPTH));
+            } else if is(NAMES) {
+                self.is_needed |= value.text().is_some() || value.is_nothing();
+                self.unlisted.push_str(&value.word());
+                // An answer may be a table or a number. A list of `content` is the table's to read.
+                let is_parts = name == "content" && value.is_array();
+                self.has_media |= !self.is_known && !is_parts && value.text().is_none() && is_data(value);
+            } else if is("message") {
+                self.unlisted.push_str(&value.word());
+            }
+        }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        let needs_no_text = !self.is_needed && self.has_substance;
+        let has_unlisted = !self.is_known && (needs_no_text || says_something(&self.unlisted));
+        !(self.has_media || says_something(&self.listed) || has_unlisted)
+    }
+}
+
+fn is_data(value: Node) -> bool {
+    is_set(value) || matches!(value.raw(), "0" | "false")
+}
+
+/// Local servers pass a model's reasoning on between `<think>` and `</think>`.
+fn says_something(text: &str) -> bool {
+    let mut rest = text.trim_start();
+    while let Some(thought) = rest.strip_prefix("<think>") {
+        let end = thought.as_bytes().windows(8).position(|it| it == b"</think>");
+        rest = end.and_then(|end| thought.get(end + 8..)).unwrap_or_default().trim_start();
+    }
+    !is_blank(rest)
+}

@@ -1,0 +1,82 @@
+//! The tools that an answer called. A hit runs none of them, and cannot ask the client to.
+
+use crate::gate::ids::Ids;
+use crate::http::{Refusal, shown};
+use crate::json::Node;
+use crate::reason::Reason;
+
+pub struct Tools<'a> {
+    /// The user's list of the tools that only read.
+    reading: &'a [String],
+    /// The ids of calls, of calls whose tool is harmless, and of results.
+    called: Vec<String>,
+    harmless: Vec<String>,
+    returned: Vec<String>,
+    /// The name of a tool that may write.
+    writing: Option<String>,
+}
+
+impl<'a> Tools<'a> {
+    pub fn new(reading: &'a [String]) -> Self {
+        Self { reading, called: Vec::new(), harmless: Vec::new(), returned: Vec::new(), writing: None }
+    }
+
+    pub fn called(&mut self, call: Node) {
+        let (id, name) = (id_of(call), name_of(call));
+        // The model's provider has tools of its own, such as a web search. A dynamic one is the app's, through MCP.
+        let by_provider = call.field("provider_executed").boolean() == Some(true);
+        if (by_provider && call.field("dynamic").boolean() != Some(true))
+            || call.field("type").word() == "server_tool_use"
+        {
+            return self.harmless.push(id);
+        }
+        if !name.is_empty() {
+            self.ran(call);
+            self.harmless.push(id.clone());
+        }
+        // A chunk that goes on with a call may have neither.
+        if !(id.is_empty() && name.is_empty()) {
+            self.called.push(id);
+        }
+    }
+
+    pub fn returned(&mut self, result: Node) {
+        self.returned.push(id_of(result));
+    }
+
+    pub fn ran(&mut self, call: Node) {
+        let name = name_of(call);
+        if !self.reading.contains(&name) {
+            self.writing.get_or_insert(name);
+        }
+    }
+
+    pub fn asks_the_client(&self) -> bool {
+        !is_within(&self.called, &self.returned)
+    }
+
+    pub fn only_read(&self) -> Result<(), Refusal> {
+        // After an approval, a stream has a tool's result and not its name.
+        let unnamed = (!is_within(&self.returned, &self.harmless)).then_some("");
+        let Some(name) = self.writing.as_deref().or(unnamed) else { return Ok(()) };
+        let detail = ["the server ran the tool \"", &shown(name), "\", which the option tools does not list"].concat();
+        Err(Refusal { reason: Reason::ToolRan, detail: Some(detail) })
+    }
+}
+
+fn is_within(ids: &[String], others: &[String]) -> bool {
+    let others: Ids = others.iter().map(String::as_str).collect();
+    ids.iter().all(|id| others.contains(id))
+}
+
+fn id_of(call: Node) -> String {
+    first_word(call, &["tool_call_id", "tool_use_id"])
+}
+
+fn name_of(call: Node) -> String {
+    first_word(call, &["tool_name", "tool_call_name", "name", "tool"])
+}
+
+fn first_word(call: Node, names: &[&str]) -> String {
+    names.iter().find_map(|name| call.field(name).text()).unwrap_or_default().into_owned()
+}
