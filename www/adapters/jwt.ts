@@ -1,8 +1,16 @@
 import { LRUCache } from 'lru-cache'
-import { type Identify, type Principal, problem, unauthorized } from '../harness/internal.ts'
+import {
+  because,
+  type Identify,
+  type Naming,
+  type Needs,
+  type Principal,
+  problem,
+  unauthorized,
+} from '../harness/internal.ts'
 import { principalOf } from './jwt/claims.ts'
-import { type BearerOptions, readSettings } from './jwt/settings.ts'
-import { createVerifier } from './jwt/verify.ts'
+import { type BearerOptions, type OneTenantOptions, readSettings } from './jwt/settings.ts'
+import { createVerifier, KeysUnavailable } from './jwt/verify.ts'
 
 export type { BearerOptions }
 
@@ -17,8 +25,12 @@ interface Verified {
   until: number
 }
 
-/** Identifies a request by the JWT in its `Authorization` header. Throws if an option is wrong, and names it. */
-export function bearer(options: BearerOptions): Identify {
+/** Identifies a request by the JWT in one of its headers. Throws if an option is wrong, and names it. */
+export function bearer<Given extends keyof OneTenantOptions = never>(
+  options: ((BearerOptions & { tenant?: undefined }) | OneTenantOptions) &
+    Naming<Given> &
+    Needs<Given, 'issuer', 'jwksUrl' | 'jwks', 'jwksUrl or jwks is needed'>,
+): Identify {
   const settings = readSettings(options)
   const verify = createVerifier(settings)
   // It holds results and never a promise: in workerd, one request cannot wait for another's I/O.
@@ -29,11 +41,11 @@ export function bearer(options: BearerOptions): Identify {
   })
 
   async function identify(header: string): Promise<Principal | Response> {
-    const scheme = /^bearer +/i.exec(header)
+    const scheme = (settings.header ? /^(bearer +|(?=.))/i : /^bearer +/i).exec(header)
     if (!scheme) return challenge()
     const from = Date.now()
     const claims = await verify(header.slice(scheme[0].length))
-    if (claims === 'keys_unavailable') return problem(503)
+    if (claims instanceof KeysUnavailable) return because(problem(503), claims)
     if (claims === 'invalid_token') return challenge('The token is expired, malformed or not for this service')
     const principal = principalOf(claims, settings)
     if (!principal) return challenge('The token does not name a tenant and a principal')
@@ -42,7 +54,7 @@ export function bearer(options: BearerOptions): Identify {
   }
 
   return (request) => {
-    const header = request.headers.get('authorization') ?? ''
+    const header = request.headers.get(settings.header ?? 'authorization') ?? ''
     if (header.length > MAX_HEADER_LENGTH) return challenge('The token is too long')
     const known = remembered.get(header)
     const now = Date.now()

@@ -4,20 +4,31 @@ import type { Settings } from './settings.ts'
 
 /** Frozen, as every request with the same token gets the same object. */
 export function principalOf(claims: JWTPayload, settings: Settings): Principal | undefined {
-  const tenantId = claims[settings.tenantClaim]
-  const principalId = claims[settings.principalClaim]
+  const tenantId = settings.tenant ?? claimAt(claims, settings.tenantClaim)
+  const principalId = claimAt(claims, settings.principalClaim)
   // A number is refused, not converted: JSON rounds large ones, which would merge two ids.
   if (!isName(tenantId) || !isName(principalId)) return undefined
   const groups = groupsOf(claims, settings.groupsClaim)
   return Object.freeze({ tenantId, principalId, ...(groups && { groups: Object.freeze(groups) }) })
 }
 
+/** `*` is the one item of a list, or the one name in an object. Someone in two organisations has no one tenant. */
+function claimAt(claims: JWTPayload, path: readonly string[]): unknown {
+  return path.reduce((value: unknown, step) => {
+    if (typeof value !== 'object' || value === null) return undefined
+    if (step !== '*') return Object.hasOwn(value, step) ? (value as JWTPayload)[step] : undefined
+    const [only, ...others] = Array.isArray(value) ? value : Object.keys(value)
+    return others.length === 0 ? only : undefined
+  }, claims)
+}
+
 /** `undefined` is unknown. Taken as `[]`, it would put people with different groups in one shared view. */
-function groupsOf(claims: JWTPayload, name: string): string[] | undefined {
+function groupsOf(claims: JWTPayload, path: readonly string[]): string[] | undefined {
+  const [name = ''] = path
   // Entra ID's two marks for a list that did not fit in the token.
   const overage = Object.hasOwn(claims._claim_names ?? {}, name) || (name === 'groups' && claims.hasgroups)
   if (overage) return undefined
-  const groups: unknown[] = [claims[name]].flat()
+  const groups: unknown[] = [claimAt(claims, path)].flat()
   return groups.every(isName) ? groups : undefined
 }
 
