@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { cp, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises'
+import { mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { QUIET } from './parts.js'
@@ -26,9 +26,9 @@ export function execute(command, args, { cwd = ROOT, env } = {}) {
   })
 }
 
-/** A project outside the checkout, with the files of `tests/consumer` and the packed tarball installed. */
-export async function createConsumer() {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), 'mayread-consumer-')))
+/** A project with the packed tarball installed, by default outside the checkout. */
+export async function createConsumer(parent = tmpdir()) {
+  const folder = await realpath(await mkdtemp(join(parent, 'mayread-consumer-')))
   const run = (command, args, env) => execute(command, args, { cwd: folder, env })
   const write = (name, value) =>
     writeFile(join(folder, name), typeof value === 'string' ? value : JSON.stringify(value))
@@ -41,7 +41,6 @@ export async function createConsumer() {
   await run('npm', ['install', tarball, '--prefer-offline', '--script-shell=false'], {
     MAYREAD_SKIP_PREPARE: '',
   })
-  await cp(join(ROOT, 'tests/consumer'), folder, { recursive: true })
 
   return {
     folder,

@@ -20,6 +20,7 @@ export const QUIET = {
   CERBOS_NO_TELEMETRY: '1',
   DENO_NO_UPDATE_CHECK: '1',
   LANGSMITH_TRACING: 'false',
+  NEXT_TELEMETRY_DISABLED: '1',
   NO_COLOR: '1',
   npm_config_audit: 'false',
   npm_config_fund: 'false',

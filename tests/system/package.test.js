@@ -14,11 +14,15 @@ import { signedIn, startMocks } from '../support/proxy-mocks.js'
 import { listen } from '../support/server.js'
 import { COMPATIBILITY_DATE, startWorker } from '../support/workerd.js'
 
+/** What runs on every runtime. */
+const PORTABLE = SUBPATHS.filter((subpath) => subpath !== 'mayread/node')
+
 let consumer
 let server
 
 beforeAll(async () => {
   consumer = await createConsumer()
+  cpSync(join(ROOT, 'tests/consumer'), consumer.folder, { recursive: true })
   server = await listen(serve)
   const [signer, forger] = [await createSigner(), await createSigner()]
   const tokens = { valid: await signer.sign(), expired: await signer.sign({ exp: 1 }), forged: await forger.sign() }
@@ -97,10 +101,14 @@ describe('bundled alone,', () => {
 
   test.each(SUBPATHS)('%s gives no warning, and brings the wasm module only if it runs the rules', async (subpath) => {
     // From the checkout, as esbuild keeps quiet about what is in node_modules.
-    const { warnings, metafile } = await bundle(`export * from '${subpath}'`, ROOT, { conditions: ['workerd'] })
+    const { warnings, metafile } = await bundle(`export * from '${subpath}'`, ROOT, {
+      conditions: ['workerd'],
+      external: ['node:*'],
+    })
     expect(warnings.map(({ text }) => text)).toEqual([])
     const hasWasm = Object.keys(metafile.outputs).some((file) => file.endsWith('.wasm'))
     expect(hasWasm).toBe(['mayread', 'mayread/core'].includes(subpath))
+    expect(Object.keys(metafile.inputs).some((file) => file.includes('srvx'))).toBe(subpath === 'mayread/node')
   })
 
   test('one function still finds the wasm module started', async () => {
@@ -112,7 +120,7 @@ describe('bundled alone,', () => {
 })
 
 describe('a strict TypeScript project compiles, with its libraries checked too,', () => {
-  const withoutHono = SUBPATHS.filter((subpath) => subpath !== 'mayread/hono')
+  const withoutHono = PORTABLE.filter((subpath) => subpath !== 'mayread/hono')
   const dom = { lib: ['es2022', 'dom'] }
 
   async function compile(subpaths, files, options) {
@@ -133,13 +141,22 @@ describe('a strict TypeScript project compiles, with its libraries checked too,'
   test("with Node's types alone", () =>
     compile(withoutHono, [], { lib: ['es2022'], types: ['node'], typeRoots: [join(ROOT, 'node_modules/@types')] }))
 
+  test('with Fastify', () =>
+    compile(['mayread/node'], ['typed-node.ts'], {
+      module: 'preserve',
+      skipLibCheck: true,
+      types: ['node'],
+      typeRoots: [join(ROOT, 'node_modules/@types')],
+      paths: { fastify: [join(ROOT, 'node_modules/fastify')] },
+    }))
+
   test('with the types of Workers alone', async () => {
     await consumer.run(tool('wrangler'), ['types', 'workers.d.ts', '--include-env=false'])
     await compile(withoutHono, ['workers.d.ts', 'typed-worker.ts'], { lib: ['es2022'], module: 'preserve' })
   })
 
   test('with hono', () =>
-    compile(SUBPATHS, ['typed-hono.ts'], {
+    compile(PORTABLE, ['typed-hono.ts'], {
       lib: ['esnext', 'dom'],
       module: 'preserve',
       paths: { hono: [join(ROOT, 'node_modules/hono')] },
@@ -197,7 +214,7 @@ describe.each(Object.entries(RUNTIMES))('installed from the tarball, on %s', (ru
     expect(result.agent).toMatch(agent)
   })
 
-  test.each(SUBPATHS)('%s exports what it does in the checkout', async (subpath) => {
+  test.each(PORTABLE)('%s exports what it does in the checkout', async (subpath) => {
     const file = MANIFEST.exports[subpath.replace(MANIFEST.name, '.')].default
     const names = Object.keys(await import(join(ROOT, file))).sort()
     expect(names).not.toEqual([])
@@ -213,12 +230,12 @@ describe.each(Object.entries(RUNTIMES))('installed from the tarball, on %s', (ru
 /** A module that imports every subpath as a user would, and runs the checks. */
 function suite(given) {
   return `
-    ${SUBPATHS.map((subpath, n) => `import * as subpath${n} from '${subpath}'`).join('\n')}
+    ${PORTABLE.map((subpath, n) => `import * as subpath${n} from '${subpath}'`).join('\n')}
     import { observe } from './behaviour.js'
 
     export const run = async (options) => ({
       agent: globalThis.navigator?.userAgent ?? 'Node.js/' + parseInt(process.versions.node),
-      exported: { ${SUBPATHS.map((subpath, n) => `'${subpath}': Object.keys(subpath${n}).sort()`)} },
+      exported: { ${PORTABLE.map((subpath, n) => `'${subpath}': Object.keys(subpath${n}).sort()`)} },
       seen: await observe({ ...${JSON.stringify(given)}, ...options }),
     })`
 }
