@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { expect } from 'vitest'
+import { vi } from 'vitest'
 import { createConsumer } from '../consumer.js'
 import { createSigner } from '../issuer.js'
 import { QUIET } from '../parts.js'
@@ -12,9 +12,16 @@ import { POLL } from '../traffic/site.js'
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8').replaceAll('\r\n', '\n')
 
+/** The name and text of each block of code on a page. Each must begin with a comment that names its file. */
+export const filesOf = (page) =>
+  Array.from(read(page).matchAll(/^```.*\n([\s\S]*?)^```$/gm), ([, code]) => [
+    code.match(/^(?:\/\/|#|--) (\S+)\n/)[1],
+    code,
+  ])
+
 const standIn = (name) => read(`tests/support/recipes/${name}`)
 
-const FRAMEWORKS = ['@hono/node-server', '@langchain/core', 'ai', 'hono', 'langchain', 'zod']
+const FRAMEWORKS = ['@hono/node-server', '@langchain/core', 'ai', 'express', 'fastify', 'hono', 'langchain', 'zod']
 /** A recipe that needs a model gets a pipeline of its own, so that the others load no framework for it. */
 const MODELS = { 'chat.js': 'ai-model.js', 'agent.js': 'chat-model.js' }
 
@@ -37,9 +44,9 @@ export async function createProject() {
     mkdirSync(dirname(link), { recursive: true })
     symlinkSync(join(ROOT, 'node_modules', name), link)
   }
-  const recipes = [...read('docs/recipes.md').matchAll(/^```.*\n((?:\/\/|#) (\S+)\n[\s\S]*?)^```$/gm)]
+  const recipes = filesOf('docs/recipes.md')
   const files = [
-    ...recipes.map(([, code, name]) => [name, code.replace('./pipeline.js', `./${MODELS[name] ?? 'pipeline.js'}`)]),
+    ...recipes.map(([name, code]) => [name, code.replace('./pipeline.js', `./${MODELS[name] ?? 'pipeline.js'}`)]),
     ...['pipeline.js', 'pipeline.py'].map((name) => [name, standIn(name)]),
     ...Object.values(MODELS).map((name) => [name, `${standIn(name)}export * from './pipeline.js'`]),
     ['readme.js', read('README.md').match(/^```js\n([\s\S]*?)^```$/m)[1]],
@@ -49,7 +56,7 @@ export async function createProject() {
   }
 
   return Object.assign(project, {
-    recipes: recipes.map(([, , name]) => name),
+    recipes: recipes.map(([name]) => name),
     path: (name) => join(folder, name),
     token: (sub) => signer.sign({ iss: `${login.url}/`, org_id: 'acme', sub }),
     serve: (command, args, env) => serve(command, args, env, folder),
@@ -61,7 +68,7 @@ export async function createProject() {
 }
 
 /** Runs a program that listens on `PORT`. */
-async function serve(command, args, env, cwd) {
+export async function serve(command, args, env, cwd) {
   const PORT = await freePort()
   const child = spawn(command, args, {
     cwd,
@@ -75,7 +82,7 @@ async function serve(command, args, env, cwd) {
   })
   const url = `http://127.0.0.1:${PORT}`
   const answers = () => fetch(url, { method: 'HEAD' }).then(Boolean, () => false)
-  await expect.poll(async () => child.exitCode !== null || (await answers()), POLL).toBe(true)
+  await vi.waitUntil(async () => child.exitCode !== null || (await answers()), POLL)
   if (child.exitCode !== null) await closed.then(() => Promise.reject(new Error(log)))
   return { url, stop: () => child.kill() && closed }
 }

@@ -1,0 +1,1 @@
+export default { serverExternalPackages: ['@electric-sql/pglite'], turbopack: { root: process.env.CHECKOUT } }
