@@ -60,6 +60,7 @@ reasons! {
     InvalidReceipt "invalid_receipt",
     ReceiptTooLarge "receipt_too_large",
     ReceiptTrailer "receipt_trailer",
+    ReceiptMissing "receipt_missing",
     ReceiptLate "receipt_late",
     ReceiptConflict "receipt_conflict",
     VersionUnknown "version_unknown",

@@ -8,6 +8,8 @@ use crate::reason::Reason;
 pub struct Occasion {
     /// The gate's option of that name.
     pub check_fresh: bool,
+    /// The handler's option of that name, which turns the check on whatever the gate's says.
+    pub require_receipt: bool,
     /// In shadow mode, a hit would have been sent in place of this answer.
     pub comparing: bool,
     /// Whether the sources that were known when the origin answered have been checked.
@@ -20,11 +22,14 @@ pub fn due(notes: &[Receipt], occasion: &Occasion) -> Result<Vec<String>, Reason
     if has(Reason::RulesFailed) {
         return Err(Reason::RulesFailed);
     }
-    if !occasion.check_fresh || occasion.comparing {
+    if !(occasion.check_fresh || occasion.require_receipt) || occasion.comparing {
         return Ok(Vec::new());
     }
     if has(Reason::InvalidReceipt) {
         return Err(Reason::InvalidReceipt);
+    }
+    if occasion.require_receipt && has(Reason::ReceiptMissing) {
+        return Err(Reason::ReceiptMissing);
     }
     // The first check follows a whole generation, so it trusts no earlier one. A later check follows its note at once.
     let is_trusted = |note: &&Receipt| occasion.begun && note.allowed;

@@ -5,6 +5,8 @@ pub mod ending;
 pub mod framing;
 mod freshness;
 pub mod history;
+pub mod parts;
+pub mod pins;
 pub mod request;
 pub mod response;
 

@@ -144,7 +144,8 @@ fn head<V: Value>(request: &Request<V>, route: &Route) -> Option<String> {
     };
     let values: Vec<_> = route.keyed.iter().map(value).collect::<Option<_>>()?;
     let mut json = vec![b'['];
-    for text in [if route.custom_key { "key" } else { "body" }, &request.method, &request.url] {
+    let url = if route.ignore.iter().any(|name| name == "host") { without_origin(&request.url) } else { &request.url };
+    for text in [if route.custom_key { "key" } else { "body" }, &request.method, url] {
         quote(&mut json, text);
         json.push(b',');
     }
@@ -156,4 +157,10 @@ fn head<V: Value>(request: &Request<V>, route: &Route) -> Option<String> {
     });
     json.push(b']');
     String::from_utf8(json).ok()
+}
+
+/// `/ask?q=1` of `https://example.com/ask?q=1`.
+fn without_origin(url: &str) -> &str {
+    let path = url.split_once("://").and_then(|(_, rest)| rest.get(rest.find('/')?..));
+    path.unwrap_or(url)
 }

@@ -2,7 +2,7 @@
 
 use super::js::Js;
 use crate::http::request::{self, Route};
-use crate::http::{ending, history, response};
+use crate::http::{ending, history, parts, pins, response};
 
 export! {
     fn route as route(vary: "readonly string[]", custom_key: "boolean", ignore: "readonly string[]", tools: "readonly string[]") -> "Route" {
@@ -19,6 +19,30 @@ export! {
 
     fn announces_receipt as announcesReceipt(trailer: "string") -> "boolean" {
         response::announces_receipt(&trailer.read::<String>()?)
+    }
+
+    fn receipt_follows as receiptFollows(header: "string") -> "boolean" {
+        parts::follows(&header.read::<String>()?)
+    }
+
+    fn framing_of as framingOf(headers: "HeaderList") -> "Framing | Refusal" {
+        parts::framing_of::<Js>(&headers.read()?)
+    }
+
+    fn part_in_line as partInLine(framing: "Framing", line: "Bytes") -> "string | Refusal | undefined" {
+        parts::part_in_line(framing.read()?, &line.read::<Vec<u8>>()?)
+    }
+
+    fn records as records(declared: "Framing", bytes: "Bytes") -> "string[] | Refusal" {
+        parts::records(declared.read()?, &bytes.read::<Vec<u8>>()?)
+    }
+
+    fn pin_fields as pinFields(body: "Bytes", pins: "string") -> "Bytes | undefined" {
+        pins::pin_fields(&body.read::<Vec<u8>>()?, &pins.read::<String>()?)
+    }
+
+    fn names_pin as namesPin(names: "string[]", pins: "string") -> "boolean" {
+        pins::names_pin(&names.read::<Vec<String>>()?, &pins.read::<String>()?)
     }
 
     fn judge_head as judgeHead(status: "number", headers: "HeaderList", route: "Route") -> "Head | Refusal" {

@@ -128,6 +128,7 @@ shape!(Selection = Selection: [ToJs] {
 });
 shape!(Occasion = Occasion: [FromJs] {
     check_fresh as checkFresh: "boolean",
+    require_receipt as requireReceipt: "boolean",
     comparing as comparing: "boolean",
     begun as begun: "boolean",
 });

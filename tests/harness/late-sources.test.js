@@ -135,14 +135,21 @@ test.each(['before the response began', 'before an earlier chunk'])(
 )
 
 test('a compressed stream is held to its late sources', async () => {
-  const [w, body] = [world(), openBody()]
+  const [w, named] = [world(), deferred()]
+  const zipped = new Uint8Array(
+    await new Response(new Response('secret').body.pipeThrough(new CompressionStream('gzip'))).arrayBuffer(),
+  )
   w.answerWith(({ used }) => {
-    setTimeout(() => body.close(body.write(used(['secret']) ?? 'secret text')), 5)
-    return new Response(body.stream.pipeThrough(new CompressionStream('gzip')), {
-      headers: { 'content-encoding': 'gzip' },
-    })
+    // The gate reads the first two bytes before the response begins.
+    const start = (controller) => {
+      controller.enqueue(zipped.slice(0, 2))
+      named.promise.then(() => controller.close(controller.enqueue(used(['secret']) ?? zipped.slice(2))))
+    }
+    return new Response(new ReadableStream({ start }), { headers: { 'content-encoding': 'gzip' } })
   })
-  expect(await drain(await w.send(ann))).toEqual({ text: '', error: coded('source_unreadable') })
+  const response = await w.send(ann)
+  named.resolve()
+  expect(await drain(response)).toEqual({ text: '', error: coded('source_unreadable') })
 })
 
 test('those who waited for a blocked stream get none of it', async () => {

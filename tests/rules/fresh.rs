@@ -3,7 +3,7 @@ use mayread::gate::fresh::{Occasion, check, due};
 use mayread::gate::receipt::{Receipt, Terms};
 use mayread::reason::Reason::{self, *};
 
-const USUAL: Occasion = Occasion { check_fresh: true, comparing: false, begun: false };
+const USUAL: Occasion = Occasion { check_fresh: true, require_receipt: false, comparing: false, begun: false };
 
 fn using(ids: &[&str]) -> Receipt {
     Receipt::parse(&plain!({"used": ids, "withheld": ["w"]})).unwrap()
@@ -48,4 +48,12 @@ fn once_the_answer_has_begun_an_id_that_was_just_allowed_is_not_due() {
 #[test]
 fn a_note_that_was_lost_blocks_whatever_the_options() {
     assert_eq!(due(&[refusing(RulesFailed)], &Occasion { check_fresh: false, ..USUAL }), Err(RulesFailed));
+}
+
+#[test]
+fn a_missing_receipt_blocks_where_one_is_required_and_that_turns_the_check_on() {
+    let required = Occasion { require_receipt: true, check_fresh: false, ..USUAL };
+    assert_eq!(due(&[refusing(ReceiptMissing)], &required), Err(ReceiptMissing));
+    assert_eq!(due(&[using(&["a"])], &required).unwrap(), ["a"]);
+    assert_eq!(due(&[refusing(ReceiptMissing)], &USUAL), Ok(vec![]));
 }

@@ -16,6 +16,7 @@ mod json;
 mod keys;
 mod lookup;
 mod nesting;
+mod pins;
 mod receipts;
 mod records;
 mod requests;

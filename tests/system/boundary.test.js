@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest'
+import { namesPin, pinFields } from '../../www/adapters/for-proxy.ts'
 import { authorizeIds, cacheKey, getAuthorized, put, queryDigest, runQuery } from '../../www/harness/core.ts'
 import { QUESTIONS } from '../support/assistant.js'
 import { execute, ROOT, tool } from '../support/consumer.js'
@@ -70,6 +71,22 @@ async function useHttp() {
   }
 }
 
+async function useReceipts() {
+  const w = world()
+  w.route({ receipt: () => undefined })
+  const follows = { 'mayread-receipt': 'follows', 'content-type': 'application/x-ndjson' }
+  for (const [body, more] of [
+    ['{}\n{"mayread_receipt":{}}\n{"mayread_receipt":\n'],
+    ['{"a'],
+    ['', { 'content-encoding': 'br' }],
+  ]) {
+    w.answerWith(() => new Response(body, { headers: { ...follows, ...more } }))
+    await w.ask().catch(() => {})
+  }
+  for (const body of ['{}', '[]']) pinFields(new TextEncoder().encode(body), '{"a":1}')
+  namesPin(['a'], '{"a":1}')
+}
+
 async function useGate() {
   const reader = fc.constantFrom(...READERS)
   const step = (type, fields) => fc.record({ type: fc.constant(type), ...fields })
@@ -81,7 +98,7 @@ async function useGate() {
 }
 
 beforeAll(async () => {
-  for (const use of [useCore, useHttp, useGate]) await use()
+  for (const use of [useCore, useHttp, useReceipts, useGate]) await use()
 })
 
 async function compile(lines) {

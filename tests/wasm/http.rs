@@ -47,3 +47,19 @@ fn a_body_is_judged_by_its_records() {
     assert_eq!([judged("{ text: 'yes' }"), judged("{ error: 'busy' }")], ["{}", "{'reason':'answer_error'}"]);
     assert_eq!(json(judge_value(&bytes("{ threadId: 1 }"))), "{'private':true}");
 }
+
+#[wasm_bindgen_test]
+fn a_receipt_is_read_from_a_body() {
+    assert_eq!(json(receipt_follows(&js("' Follows'"))), "true");
+    assert_eq!(json(framing_of(&headers("{ 'Content-Type': 'application/x-ndjson' }"))), "'lines'");
+    assert_eq!(json(part_in_line(&js("'lines'"), &bytes("{ mayread_receipt: [1] }"))), "'[1]'");
+    assert_eq!(json(records(&js("'lines'"), &bytes("[1]"))), "['[1]']");
+}
+
+#[wasm_bindgen_test]
+fn a_field_is_pinned() {
+    let pins = js("JSON.stringify({ a: 2 })");
+    let pinned = pin_fields(&bytes("{ a: 1 }"), &pins).unwrap();
+    assert_eq!(json(Ok(with(&pinned, "JSON.parse(new TextDecoder().decode(it))"))), "{'a':2}");
+    assert_eq!(json(names_pin(&js("['A']"), &pins)), "true");
+}

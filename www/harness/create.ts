@@ -2,6 +2,7 @@ import type { GateState } from './gate/call.ts'
 import { filterByGate } from './gate/filter.ts'
 import { Flights } from './gate/flights.ts'
 import { purge } from './gate/generations.ts'
+import { OBSERVE, type Observer } from './gate/observer.ts'
 import { readSettings } from './gate/settings.ts'
 import { wrap } from './gate/wrap.ts'
 import { createHandler, createMount } from './http/handler.ts'
@@ -32,5 +33,8 @@ export function createGate<Env = unknown, Given extends keyof GateOptions = neve
     filter: filterByGate.bind(undefined, gate),
     purge: purge.bind(undefined, gate),
     [MOUNT]: createMount.bind(undefined, gate),
+    [OBSERVE](observer: Observer) {
+      gate.observer = observer
+    },
   } as Gate<Env>
 }

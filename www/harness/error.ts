@@ -10,6 +10,7 @@ export type ErrorCode =
   | 'invalid_principal'
   | 'invalid_candidates'
   | 'invalid_receipt'
+  | 'receipt_missing'
   | 'invalid_json'
   | 'source_unreadable'
   | 'authorizer_failed'

@@ -2,10 +2,11 @@
 // Nothing here loads the wasm module, so that an adapter does not either.
 export { type Bytes, encode } from './bytes.ts'
 export { MayreadError } from './error.ts'
+export { isGate, type Observer, observe } from './gate/observer.ts'
 export { copyOf } from './http/copy.ts'
 export { RECEIPT, withoutGateHeaders } from './http/gate-headers.ts'
 export { type Exchange, type Mount, mount, mountOf } from './http/mount.ts'
-export { because, NEVER_CACHE, problem, unauthorized } from './http/problem.ts'
+export { because, isResponse, NEVER_CACHE, problem, unauthorized } from './http/problem.ts'
 export { toJson } from './json.ts'
 export type { Naming, Needs } from './misuse.ts'
 export {

@@ -76,7 +76,17 @@ export interface GateOptions<Env = unknown> {
 
 /** Later releases may add parts. */
 export type Part =
-  'identify' | 'key' | 'revisions' | 'store' | 'authorize' | 'catalog' | 'origin' | 'onHit' | 'onDecision' | 'now'
+  | 'identify'
+  | 'key'
+  | 'revisions'
+  | 'store'
+  | 'authorize'
+  | 'catalog'
+  | 'origin'
+  | 'receipt'
+  | 'onHit'
+  | 'onDecision'
+  | 'now'
 
 export interface FilterOptions<Candidate> {
   /** The document that a candidate belongs to, unless candidates are ids. Several chunks may share one. */
@@ -122,6 +132,15 @@ export type Identify<Env = unknown, Incoming extends Request = Request> = (
   io: { env: Env },
 ) => Awaitable<Principal | Response | null>
 
+/** A receipt or a part of one, in the shape of the `Mayread-Receipt` header. */
+export interface ReceiptPart {
+  used: readonly (string | { id: string; version?: Version })[]
+  /** Absent means unknown, which is not `[]`. */
+  withheld?: readonly string[] | null | undefined
+  private?: boolean | null | undefined
+  store?: boolean | null | undefined
+}
+
 /** `Incoming` is a framework's own kind of request, such as `NextRequest`. */
 export interface HandlerOptions<Env = unknown, Incoming extends Request = Request> {
   /** A hit never reaches the origin, so a route's own access check belongs here. */
@@ -134,6 +153,11 @@ export interface HandlerOptions<Env = unknown, Incoming extends Request = Reques
   key?: ((request: Incoming, body: Uint8Array) => Awaitable<string | null>) | undefined
   /** The names of the tools that only read. An answer for which the server ran any other is not stored. */
   tools?: readonly string[] | undefined
+  /** Reads the sources from a JSON body, or from each record of a stream. Gives nothing for a record that names none. */
+  // biome-ignore lint/suspicious/noExplicitAny: a record is what `JSON.parse` gives, in the back end's own shape
+  receipt?: ((record: any) => Awaitable<ReceiptPart | null | undefined>) | undefined
+  /** Holds a 2xx back until a receipt has come and been checked, and gives 502 if none comes. */
+  requireReceipt?: boolean | undefined
   /** Does what the origin would have done besides answering, such as saving a chat. May give another response. */
   onHit?: ((response: Response, hit: { request: Incoming; principal: Principal; env: Env }) => unknown) | undefined
 }
@@ -174,6 +198,10 @@ export interface Decision {
   reason: Reason
   /** The gate's own words on a failure. */
   detail?: string
+  /** The URL's path, or the name of the wrapped function. */
+  route?: string
+  /** The HTTP status that the client got. */
+  status?: number
   shadow: boolean
   /** Whether the request waited for an identical one. */
   coalesced: boolean

@@ -2,8 +2,10 @@ import type { JWTPayload } from 'jose'
 import type { Principal } from '../../harness/internal.ts'
 import type { Settings } from './settings.ts'
 
+type Paths = Pick<Settings, 'tenant' | 'tenantClaim' | 'principalClaim' | 'groupsClaim'>
+
 /** Frozen, as every request with the same token gets the same object. */
-export function principalOf(claims: JWTPayload, settings: Settings): Principal | undefined {
+export function principalOf(claims: JWTPayload, settings: Paths): Principal | undefined {
   const tenantId = settings.tenant ?? claimAt(claims, settings.tenantClaim)
   const principalId = claimAt(claims, settings.principalClaim)
   // A number is refused, not converted: JSON rounds large ones, which would merge two ids.

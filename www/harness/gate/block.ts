@@ -10,7 +10,7 @@ export interface Block {
   response?: Response
 }
 
-const BLOCKS = ['source_unreadable', 'invalid_receipt', 'authorizer_failed', 'catalog_failed']
+const BLOCKS = ['source_unreadable', 'invalid_receipt', 'receipt_missing', 'authorizer_failed', 'catalog_failed']
 
 /** Whether this is what a wrapped function rejects with when the fresh check blocks it. */
 export const isBlock = (error: unknown): error is MayreadError & { code: Reason } =>

@@ -1,6 +1,7 @@
 import type { Bytes } from '../bytes.ts'
 import type { Handover } from '../wasm/rules.ts'
 import type { Flights } from './flights.ts'
+import type { Client } from './observer.ts'
 import type { Reader } from './reader.ts'
 import type { Recipients } from './recipients.ts'
 import type { Report } from './report.ts'
@@ -21,8 +22,7 @@ export interface Caller {
   gate: GateState
   reader: Reader
   env: unknown
-  /** Read only when needed: a request makes its signal on first use, which takes time. */
-  client: { readonly signal?: AbortSignal | undefined }
+  client: Client
 }
 
 /** One request on its way through the gate. */

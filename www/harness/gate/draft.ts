@@ -33,10 +33,12 @@ export class Draft {
   readonly recipients: Recipients
   /** This answer and those around it, once it has begun. */
   scopes: Scope[] = []
+  readonly #requireReceipt: boolean
   #state: State
 
-  constructor(call: Call, lookup: Lookup) {
+  constructor(call: Call, lookup: Lookup, requireReceipt: boolean) {
     this.call = call
+    this.#requireReceipt = requireReceipt
     this.bypassed = lookup.kind === 'bypass'
     this.lead = lookup.kind === 'miss' ? lookup.lead : undefined
     this.recipients = call.outer.and(this.notes)
@@ -72,7 +74,8 @@ export class Draft {
 
   /** Holds the answer to its sources. If this gives a block, the draft has ended. Shadow mode just reports one. */
   async check({ begun }: { begun: boolean }): Promise<Block | undefined> {
-    const block = await checkFresh(this.call, this.notes, { comparing: this.#state.kind === 'comparing', begun })
+    const comparing = this.#state.kind === 'comparing'
+    const block = await checkFresh(this.call, this.notes, { requireReceipt: this.#requireReceipt, comparing, begun })
     if (!block) return undefined
     this.#block(block)
     if (this.call.gate.shadow) return undefined

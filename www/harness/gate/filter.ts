@@ -35,7 +35,7 @@ export async function filterFor<Candidate>(
   const leave = recipients.expect(own)
   try {
     const { readable, note } = await filterCandidates(caller, candidates, options)
-    recipients.tell(note)
+    recipients.tellSources(note)
     return readable
   } catch (error) {
     recipients.tellTerms({ refusal: 'filter_failed' }, error)

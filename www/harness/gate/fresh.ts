@@ -10,12 +10,14 @@ import type { Failure } from './timed.ts'
 export async function checkFresh(
   caller: Caller,
   notes: Notes,
-  { comparing, begun }: Omit<Occasion, 'checkFresh'>,
+  { begun, ...occasion }: Omit<Occasion, 'checkFresh'>,
 ): Promise<Block | undefined> {
   try {
     for (; notes.hasUnchecked; begun = true) {
-      const ids = rules.dueSources(notes.takeUnchecked(), { checkFresh: caller.gate.checkFresh, comparing, begun })
-      if (typeof ids === 'string') return { reason: ids, error: notes.errors[ids] }
+      const ids = rules.dueSources(notes.takeUnchecked(), { ...occasion, checkFresh: caller.gate.checkFresh, begun })
+      // A client that hangs up cuts the body short, and any receipt in it, through no fault of the origin.
+      if (typeof ids === 'string')
+        return { reason: caller.client.signal?.aborted ? 'aborted' : ids, error: notes.errors[ids] }
       const reason = ids.length > 0 ? rules.checkFresh(ids, await ask(caller, ids)) : undefined
       if (reason) return { reason, error: nonsense(reason) ?? unreadable() }
     }

@@ -13,11 +13,13 @@ export class Notes {
   readonly errors: Partial<Record<Reason, unknown>> = {}
   /** Set for an answer that is stored, and called with a note that comes after its end. */
   onLate: ((note: Receipt) => void) | undefined
+  #hasReceipt = false
   #unchecked: Receipt[] = []
   #sum: Sum | undefined
   /** Until the answer ends. */
   #onTerms: ((terms: Terms) => void) | undefined
   #onClaim: (() => void) | undefined
+  #onReceipt: (() => void) | undefined
 
   constructor(onTerms: (terms: Terms) => void) {
     this.#onTerms = onTerms
@@ -29,6 +31,11 @@ export class Notes {
 
   get hasSources(): boolean {
     return this.all.some((note) => note.used)
+  }
+
+  /** Whether the origin has said what its sources are, even if it said that there are none. */
+  get hasReceipt(): boolean {
+    return this.#hasReceipt
   }
 
   get hasUnchecked(): boolean {
@@ -72,10 +79,22 @@ export class Notes {
     })
   }
 
+  markReceipt(): void {
+    this.#hasReceipt = true
+    this.#onReceipt?.()
+  }
+
+  /** Resolves when the origin next says what its sources are. For one caller at a time. */
+  receiptCame(): Promise<undefined> {
+    return new Promise((resolve) => {
+      this.#onReceipt = () => resolve(undefined)
+    })
+  }
+
   /** Work that an origin leaves running keeps its notes alive, so they let go of all else. */
   close(): void {
     this.#noteLost()
-    this.#onTerms = this.#onClaim = undefined
+    this.#onTerms = this.#onClaim = this.#onReceipt = undefined
   }
 
   #noteLost(): void {

@@ -1,6 +1,6 @@
 import type { Bytes } from '../bytes.ts'
 import { isRulesFailure } from '../error.ts'
-import type { Awaitable, Context, WorkerContext } from '../types.ts'
+import type { Awaitable, Context } from '../types.ts'
 import type { Block } from './block.ts'
 import type { Call, Caller, GateState } from './call.ts'
 import { coalesce } from './coalesce.ts'
@@ -9,14 +9,14 @@ import { Draft } from './draft.ts'
 import { type Bypass, lookUp, type Question } from './lookup.ts'
 import type { Reader } from './reader.ts'
 import { failAround, Recipients } from './recipients.ts'
-import { Report } from './report.ts'
+import { Report, type Subject } from './report.ts'
 
 /** What differs between a request to a handler and a call of a wrapped function, in the order of its use. */
-export interface Job<Made, Result> extends Pick<Caller, 'env' | 'client'> {
-  ctx?: WorkerContext | undefined
+export interface Job<Made, Result> extends Pick<Caller, 'env'>, Subject {
   /** Whether such a job seldom runs for another answer, which matters where the runtime cannot tell. */
   mostlyApart: boolean
-  identify(): Awaitable<Reader | Block>
+  requireReceipt: boolean
+  identify(report: Report): Awaitable<Reader | Block>
   question(call: Call): Awaitable<Question | Bypass>
   /** Gives a released answer to the caller. */
   replay(answer: Bytes, call: Call): Awaitable<Result>
@@ -30,12 +30,12 @@ export interface Job<Made, Result> extends Pick<Caller, 'env' | 'client'> {
 
 /** The phases of every request. */
 export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result>): Promise<Result> {
-  const report = new Report(gate, job.ctx)
+  const report = new Report(gate, job)
   let draft: Draft | undefined
   let made: Made | undefined
   try {
     // Who asks, and for which answers that are being made?
-    const reader = await job.identify()
+    const reader = await job.identify(report)
     if ('reason' in reader) {
       failAround()
       return job.refuse(report.block(reader))
@@ -48,14 +48,14 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     let lookup = await lookUp(call, await job.question(call))
     if (lookup.kind === 'miss') lookup = await coalesce(call, lookup)
     if (lookup.kind === 'hit' && !gate.shadow) {
-      outer.tell(lookup.hit.receipt)
+      outer.tellSources(lookup.hit.receipt)
       call.leave()
       report.send()
       return job.replay(lookup.hit.answer, call)
     }
 
     // If not, the origin answers, and that answer is held to its sources too.
-    draft = new Draft(call, lookup)
+    draft = new Draft(call, lookup, job.requireReceipt)
     await draft.begin()
     made = await draft.enter((draft) => job.make(draft, contextOf(draft)))
     const block = await draft.check({ begun: false })

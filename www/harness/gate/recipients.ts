@@ -1,4 +1,4 @@
-import { isRulesFailure } from '../error.ts'
+import { isRulesFailure, MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
 import { type Receipt, rules, type Terms, type Tie } from '../wasm/rules.ts'
 import { isTracked } from './async-context.ts'
@@ -50,6 +50,19 @@ export class Recipients {
     }
   }
 
+  /** Tells a note that says what the sources are, which is what `requireReceipt` waits for. */
+  tellSources(note: Receipt, error?: unknown): void {
+    this.tell(note, error)
+    for (const [notes, tie] of this.#ties) {
+      // Where calls are not tracked, the note may be another request's, and must not open this one's answer.
+      if (tie === 'joins' && (isTracked() || notes === this.#own)) notes.markReceipt()
+    }
+  }
+
+  tellMalformed(problem = 'the receipt is malformed'): void {
+    this.tellSources({ terms: { refusal: 'invalid_receipt' } }, new MayreadError('invalid_receipt', problem))
+  }
+
   tellTerms(terms: Terms, error?: unknown): void {
     this.tell({ terms }, error)
   }
@@ -57,10 +70,10 @@ export class Recipients {
   /** Tells a checked copy of a note that an origin gave, in the form of the `Mayread-Receipt` header. */
   tellGiven(given: unknown): void {
     try {
-      this.tell(rules.readReceipt(given))
+      this.tellSources(rules.readReceipt(given))
     } catch (error) {
       if (isRulesFailure(error)) throw error
-      this.tellTerms({ refusal: 'invalid_receipt' }, error)
+      this.tellSources({ terms: { refusal: 'invalid_receipt' } }, error)
     }
   }
 

@@ -1,31 +1,44 @@
 import { MayreadError } from '../error.ts'
-import type { Decision, Reason, WorkerContext } from '../types.ts'
+import type { Decision, Part, Reason, WorkerContext } from '../types.ts'
 import type { Hit } from '../wasm/rules.ts'
 import { outside } from './async-context.ts'
 import type { Block } from './block.ts'
+import type { Client, Observer } from './observer.ts'
 import type { Reader } from './reader.ts'
 import type { Settings } from './settings.ts'
+
+/** The request that a report is about. */
+export interface Subject {
+  client: Client
+  ctx?: WorkerContext | undefined
+  /** Called when a decision is sent, and not if nobody listens. */
+  describe(decision: Decision): Pick<Decision, 'route' | 'status'>
+}
 
 /** Gathers one request's decision, and gives it to `onDecision` once. Nothing can read it back and act on it. */
 export class Report {
   #decision: Decision
-  readonly #ctx: WorkerContext | undefined
+  readonly #subject: Subject
   readonly #listener: Settings['onDecision']
   readonly #onError: Settings['onError']
+  readonly #observer: Observer | undefined
+  readonly #trace: unknown
   readonly #startedAt: number
   #originAt: number | undefined
   #isSent = false
   #onSent: (() => void) | undefined
 
-  constructor(settings: Settings, ctx?: WorkerContext) {
-    this.#ctx = ctx
-    this.#listener = settings.onDecision
-    this.#onError = settings.onError
-    this.#startedAt = this.#listener ? performance.now() : 0
+  constructor(gate: Settings, subject: Subject) {
+    this.#subject = subject
+    this.#listener = gate.onDecision
+    this.#onError = gate.onError
+    this.#observer = gate.observer
+    this.#trace = gate.observer?.begin()
+    this.#startedAt = this.#isWanted ? performance.now() : 0
     this.#decision = {
       outcome: 'miss',
       reason: 'no_entry',
-      shadow: settings.shadow,
+      shadow: gate.shadow,
       coalesced: false,
       stored: false,
       sourceIds: [],
@@ -40,8 +53,17 @@ export class Report {
     return this.#listener !== undefined
   }
 
+  get #isWanted(): boolean {
+    return this.isHeard || this.#observer !== undefined
+  }
+
+  /** Calls one of the user's parts, in view of the gate's observer. */
+  part<T>(name: Part, work: () => T): T {
+    return this.#observer ? this.#observer.part(name, work, this.#trace, this.#subject.client) : work()
+  }
+
   write(fields: Partial<Decision>): void {
-    if (this.#listener) Object.assign(this.#decision, fields)
+    if (this.#isWanted) Object.assign(this.#decision, fields)
   }
 
   identified({ principal: { tenantId, principalId } }: Reader): void {
@@ -87,7 +109,7 @@ export class Report {
 
   /** Until `send`. A worker would otherwise stop with its response, before the answer is stored or the waiters woken. */
   keepAlive(): void {
-    this.#ctx?.waitUntil(
+    this.#subject.ctx?.waitUntil(
       new Promise<void>((resolve) => {
         this.#onSent = resolve
       }),
@@ -100,8 +122,7 @@ export class Report {
 
   send(): void {
     this.#onSent?.()
-    const listener = this.#listener
-    if (listener === undefined || this.#isSent) return
+    if (!this.#isWanted || this.#isSent) return
     this.#isSent = true
     const decision = this.#decision
     this.#decision = { ...decision }
@@ -112,11 +133,14 @@ export class Report {
       originMs: now - originAt,
       totalMs: now - this.#startedAt,
     }
+    const listener = this.#listener
     try {
-      const result = outside(() => listener(decision))
+      Object.assign(decision, this.#subject.describe(decision))
+      this.#observer?.decided(decision, this.#trace)
+      const result = outside(() => listener?.(decision))
       if (result === undefined) return
       const heard = Promise.resolve(result).catch((error: unknown) => this.#onError(error, 'onDecision'))
-      this.#ctx?.waitUntil(heard)
+      this.#subject.ctx?.waitUntil(heard)
     } catch (error) {
       // A listener's failure never fails a request.
       this.#onError(error, 'onDecision')

@@ -16,6 +16,7 @@ import { sealedRecords } from '../store/sealed.ts'
 import type { Authorizer, Catalog, GateOptions, Part, Store } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
 import { outside } from './async-context.ts'
+import type { Observer } from './observer.ts'
 
 const MIB = 2 ** 20
 const MAX_TTL_SECONDS = 365 * 86_400
@@ -34,6 +35,8 @@ export interface Settings {
   checkFresh: boolean
   shadow: boolean
   onDecision: GateOptions['onDecision']
+  /** Set by an adapter, after the gate is made. */
+  observer?: Observer
   /** Never throws. */
   onError(error: unknown, part: Part): void
   /** NaN if the clock fails, which the rules refuse. */

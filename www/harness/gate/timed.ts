@@ -1,7 +1,7 @@
 import { MayreadError } from '../error.ts'
 import type { Awaitable, Io } from '../types.ts'
 import { outside } from './async-context.ts'
-import type { Caller } from './call.ts'
+import type { Call, Caller } from './call.ts'
 import { PartIo } from './io.ts'
 
 const PARTS = {
@@ -14,7 +14,7 @@ const PARTS = {
 /** The failure of a part that the gate calls. Its code is also the decision's reason. */
 export type Failure = MayreadError & { code: keyof typeof PARTS }
 
-type Limits = Pick<Caller, 'env' | 'client'> & { gate: Pick<Caller['gate'], 'timeoutMs' | 'onError'> }
+type Limits = Omit<Caller, 'reader'> & Partial<Pick<Call, 'report'>>
 
 /**
  * Calls a part within `timeoutMs`. It never throws, and rejects with nothing but a `Failure`.
@@ -25,6 +25,15 @@ export function timed<T>(
   code: Failure['code'],
   work: (io: Io<unknown>) => Awaitable<T>,
 ): T | Promise<T> {
+  const { observer } = caller.gate
+  if (!observer) return inTime(caller, code, work)
+  const call = (): T | Promise<T> => inTime(caller, code, work)
+  return caller.report
+    ? caller.report.part(PARTS[code], call)
+    : observer.part(PARTS[code], call, undefined, caller.client)
+}
+
+function inTime<T>(caller: Limits, code: Failure['code'], work: (io: Io<unknown>) => Awaitable<T>): T | Promise<T> {
   const io = new PartIo(caller)
   let result: Awaitable<T>
   try {

@@ -28,6 +28,8 @@ export function wrap(gate: GateState, name: string, compute: Compute) {
       env,
       client: { signal },
       mostlyApart: false,
+      requireReceipt: false,
+      describe: () => ({ route: name }),
       identify: () => admitReader(principal),
       question() {
         const body = encode(json)
@@ -35,9 +37,13 @@ export function wrap(gate: GateState, name: string, compute: Compute) {
         return { kind: 'question', head, body, regenerate: false }
       },
       replay: (answer) => ({ value: JSON.parse(decode(answer)), hit: true }),
-      async make(_, context) {
+      async make({ call }, context) {
         signal?.throwIfAborted()
-        return toJson(await compute(JSON.parse(json), context), 'value', 'invalid_json')
+        return toJson(
+          await call.report.part('origin', async () => compute(JSON.parse(json), context)),
+          'value',
+          'invalid_json',
+        )
       },
       async deliver(draft, value) {
         const bytes = encode(value)

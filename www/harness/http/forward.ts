@@ -2,7 +2,7 @@ import type { Bytes } from '../bytes.ts'
 import type { Draft } from '../gate/draft.ts'
 import type { Reason } from '../types.ts'
 import { type Head, type Refusal, type Route, rules } from '../wasm/rules.ts'
-import { decodedBody } from './encoding.ts'
+import type { Chunks } from './chunks.ts'
 import { listOf } from './fields.ts'
 import { Guard } from './guard.ts'
 import { pack } from './replay.ts'
@@ -20,10 +20,13 @@ const NOT_WHOLE: Record<Exclude<Ending, 'whole'>, Reason> = {
   cancelled: 'aborted',
 }
 
-/** The origin's response, and a copy of its headers without the receipt. */
+/** The origin's response, with its headers and its decoded body as they are without the receipt. */
 export interface Made {
   response: Response
   headers: Headers
+  body: Chunks | null
+  /** Whether its sources are to be read from the body, and so may come at its very end. */
+  namesLate: boolean
 }
 
 /** What to store of a body that came whole, or why not to. */
@@ -34,9 +37,8 @@ type Judge = (body: Bytes) => Bytes[] | Reason
  * that go on in the `background`, the open response is all that keeps it from freezing the process.
  */
 export async function forward(draft: Draft, made: Made, route: Route, background: boolean): Promise<Response> {
-  const { response, headers } = made
+  const { response, headers, body } = made
   const { gate } = draft.call
-  const body = await draft.enter(() => decodedBody(response, headers))
   const settled = draft.settled()
   const head = settled ? { reason: settled } : rules.judgeHead(response.status, listOf(headers), route)
   if (!gate.shadow) markForwarded(headers, cacheStatus(draft))
@@ -53,7 +55,7 @@ export async function forward(draft: Draft, made: Made, route: Route, background
     )
   }
   draft.recipients.tellTerms(head.terms)
-  draft.lead?.expectSources(() => draft.notes.hasSources)
+  if (!made.namesLate) draft.lead?.expectSources(() => draft.notes.hasSources)
   return rebuilt(
     made,
     relay(draft, body, gate.answerBytes, (whole) => judge(draft, route, head, whole), background),
@@ -63,7 +65,7 @@ export async function forward(draft: Draft, made: Made, route: Route, background
 /** Gives the body for the client, and ends the draft when that body ends. */
 function relay(
   draft: Draft,
-  body: ReadableStream<Uint8Array>,
+  body: Chunks,
   limit: number,
   judge: Judge,
   background: boolean,

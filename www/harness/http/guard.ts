@@ -1,6 +1,6 @@
 import { MayreadError } from '../error.ts'
 import type { Draft } from '../gate/draft.ts'
-import type { Chunks } from './tap.ts'
+import type { Chunks } from './chunks.ts'
 
 /**
  * The one way from an origin's body to its client. No chunk passes, and the body does not end,
@@ -10,11 +10,11 @@ export class Guard implements Chunks {
   /** Resolves when the body has ended, broken off, or been cancelled or blocked. */
   readonly ended: Promise<void>
   #end!: () => void
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>
+  readonly #reader: Chunks
   readonly #draft: Draft
 
-  constructor(body: ReadableStream<Uint8Array>, draft: Draft) {
-    this.#reader = body.getReader()
+  constructor(body: Chunks, draft: Draft) {
+    this.#reader = body
     this.#draft = draft
     this.ended = new Promise((resolve) => {
       this.#end = resolve

@@ -1,6 +1,6 @@
 import type { GateState } from '../gate/call.ts'
 import { serve } from '../gate/pipeline.ts'
-import { callback, checkOptions, headerName, type Rule, required, text } from '../options.ts'
+import { callback, checkOptions, flag, headerName, type Rule, required, text } from '../options.ts'
 import type { HandlerOptions, Origin } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
 import { HttpJob } from './job.ts'
@@ -37,10 +37,13 @@ export function createMount(gate: GateState, options: HandlerOptions): Mount {
     key: callback,
     ignore: fieldNames,
     tools: toolNames,
+    receipt: callback,
+    requireReceipt: flag,
     onHit: callback,
   })
-  const { key, vary, ignore, tools, onHit } = options
-  const route = { ...rules.route(trimmed(vary), key !== undefined, trimmed(ignore), trimmed(tools)), key, onHit }
+  const { key, vary, ignore, tools, receipt, requireReceipt, onHit } = options
+  const ruled = rules.route(trimmed(vary), key !== undefined, trimmed(ignore), trimmed(tools))
+  const route = { ...ruled, key, receipt, requireReceipt, onHit }
   return {
     serve: async (exchange) => serve(gate, new HttpJob(gate, route, exchange)),
     isOuterCacheHeader: rules.isOuterCacheHeader,

@@ -5,15 +5,21 @@ import type { Draft } from '../gate/draft.ts'
 import type { Bypass, Question } from '../gate/lookup.ts'
 import type { Job } from '../gate/pipeline.ts'
 import { admitReader, type Reader } from '../gate/reader.ts'
+import type { Report } from '../gate/report.ts'
 import { optionError } from '../options.ts'
-import type { Context, Part, Principal, WorkerContext } from '../types.ts'
+import type { Context, Decision, Part, Principal, WorkerContext } from '../types.ts'
+import { decodedBody } from './encoding.ts'
 import { forward, type Made } from './forward.ts'
 import { withoutGateHeaders } from './gate-headers.ts'
 import type { Exchange } from './mount.ts'
-import { causeOf, isResponse, refusal } from './problem.ts'
+import { causeOf, isResponse, refusal, statusOf } from './problem.ts'
+import { takeReceipt } from './receipt/take.ts'
 import { replay, replayThrough } from './replay.ts'
 import { forOrigin, type Incoming, type RouteSettings, readRequest } from './request.ts'
-import { cacheStatus, takeReceipt } from './response-headers.ts'
+import { cacheStatus } from './response-headers.ts'
+
+/** The most of a path that a decision shows. */
+const ROUTE_LENGTH = 200
 
 /** An HTTP request as a job for the pipeline. */
 export class HttpJob implements Job<Made, Response> {
@@ -21,30 +27,37 @@ export class HttpJob implements Job<Made, Response> {
   readonly client: Request
   readonly ctx: WorkerContext | undefined
   readonly mostlyApart = true
+  readonly requireReceipt: boolean
   readonly #gate: GateState
   readonly #route: RouteSettings
   readonly #exchange: Exchange
   #request: Request
   #incoming: Incoming | undefined
+  /** Of a response that `identify` or the origin made, once it is certain to be sent. */
+  #status: number | undefined
 
   constructor(gate: GateState, route: RouteSettings, exchange: Exchange) {
     const { request, env, ctx } = exchange
     this.env = env
     this.client = request
     this.ctx = isWorkerContext(ctx) ? ctx : undefined
+    this.requireReceipt = route.requireReceipt ?? false
     this.#gate = gate
     this.#route = route
     this.#exchange = exchange
     this.#request = request
   }
 
-  async identify(): Promise<Reader | Block> {
+  async identify(report: Report): Promise<Reader | Block> {
     const { identify, env } = this.#exchange
     let identity: Principal | Response | null
     try {
       this.#request = withoutGateHeaders(this.#request)
-      identity = await identify(this.#request, { env })
-      if (isResponse(identity)) return { reason: 'identify_refused', response: this.#heed(identity, 'identify') }
+      identity = await report.part('identify', () => identify(this.#request, { env }))
+      if (isResponse(identity)) {
+        this.#status = identity.status
+        return { reason: 'identify_refused', response: this.#heed(identity, 'identify') }
+      }
     } catch (error) {
       this.#gate.onError(error, 'identify')
       return { reason: 'identify_failed', error }
@@ -71,21 +84,32 @@ export class HttpJob implements Job<Made, Response> {
     })
   }
 
-  async make({ recipients }: Draft, context: Context): Promise<Made> {
+  async make(draft: Draft, context: Context): Promise<Made> {
     const { origin } = this.#exchange
-    const response = await origin(forOrigin(this.#request, this.#incoming?.body), { ...context, ctx: this.ctx })
+    const request = forOrigin(this.#request, this.#incoming?.body)
+    const response = await draft.call.report.part('origin', async () => origin(request, { ...context, ctx: this.ctx }))
     const headers = new Headers(response.headers)
-    takeReceipt(headers, recipients)
-    return { response: this.#heed(response, 'origin'), headers }
+    const body = (await decodedBody(response, headers))?.getReader() ?? null
+    const made = { response: this.#heed(response, 'origin'), headers, body, namesLate: false }
+    await takeReceipt(draft, made, this.#route)
+    return made
   }
 
   deliver(draft: Draft, made: Made): Promise<Response> {
+    this.#status = made.response.status
     return forward(draft, made, this.#route, this.ctx !== undefined)
   }
 
   refuse(block: Block, draft?: Draft, made?: Made): Response {
-    made?.response.body?.cancel().catch(() => {})
+    made?.body?.cancel().catch(() => {})
     return block.response ?? refusal(block.reason, draft && cacheStatus(draft))
+  }
+
+  describe({ outcome, reason, shadow }: Decision): Pick<Decision, 'route' | 'status'> {
+    const route = new URL(this.client.url).pathname.slice(0, ROUTE_LENGTH)
+    const own = outcome === 'blocked' ? statusOf(reason) : outcome === 'hit' && !shadow ? 200 : undefined
+    const status = this.#status ?? own
+    return status === undefined ? { route } : { route, status }
   }
 
   #heed(response: Response, part: Part): Response {

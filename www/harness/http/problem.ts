@@ -1,14 +1,26 @@
 import type { Reason } from '../types.ts'
 
 const TITLES = {
+  400: 'Bad Request',
   401: 'Unauthorized',
   403: 'Forbidden',
+  404: 'Not Found',
+  413: 'Content Too Large',
+  415: 'Unsupported Media Type',
   502: 'Bad Gateway',
   503: 'Service Unavailable',
 } as const
 
+type Status = keyof typeof TITLES
+
 /** Any other reason is a failure on the gate's side, and gets 503. */
-const STATUSES: Partial<Record<Reason, keyof typeof TITLES>> = { source_unreadable: 403, invalid_receipt: 502 }
+const STATUSES: Partial<Record<Reason, Status>> = {
+  unidentified: 401,
+  invalid_principal: 401,
+  source_unreadable: 403,
+  invalid_receipt: 502,
+  receipt_missing: 502,
+}
 
 const CAUSE = Symbol.for('mayread.cause')
 
@@ -17,9 +29,11 @@ export const NEVER_CACHE = 'private, no-store'
 
 /** What a blocked request gets. */
 export function refusal(reason: Reason, cacheStatus = 'mayread'): Response {
-  if (reason === 'unidentified' || reason === 'invalid_principal') return unauthorized()
-  return problem(STATUSES[reason] ?? 503, { 'cache-status': cacheStatus })
+  const status = statusOf(reason)
+  return status === 401 ? unauthorized() : problem(status, { 'cache-status': cacheStatus })
 }
+
+export const statusOf = (reason: Reason): Status => STATUSES[reason] ?? 503
 
 /** RFC 6750, section 3. An `identify` with another scheme sends a response of its own. */
 export function unauthorized(parameters = ''): Response {
@@ -27,8 +41,8 @@ export function unauthorized(parameters = ''): Response {
 }
 
 /** An error of the gate's own (RFC 9457). It names no document: reasons go to the operator alone. */
-export function problem(status: keyof typeof TITLES, headers: Record<string, string> = {}): Response {
-  return new Response(JSON.stringify({ type: 'about:blank', title: TITLES[status], status }), {
+export function problem(status: Status, headers: Record<string, string> = {}, detail?: string): Response {
+  return new Response(JSON.stringify({ type: 'about:blank', title: TITLES[status], status, detail }), {
     status,
     headers: {
       'content-type': 'application/problem+json',

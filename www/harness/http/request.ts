@@ -7,10 +7,7 @@ import { copyOf, following } from './copy.ts'
 import { fieldsOf, formOf, listOf } from './fields.ts'
 import { Tap } from './tap.ts'
 
-export interface RouteSettings extends Route {
-  key: HandlerOptions['key']
-  onHit: HandlerOptions['onHit']
-}
+export interface RouteSettings extends Route, Pick<HandlerOptions, 'key' | 'onHit' | 'receipt' | 'requireReceipt'> {}
 
 /** A request whose body may have been read. */
 export interface Incoming {

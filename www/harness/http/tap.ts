@@ -1,8 +1,7 @@
 import type { Bytes } from '../bytes.ts'
+import { asBytes, type Chunks, Gathered } from './chunks.ts'
 
 export type Ending = 'whole' | 'too_large' | 'broken' | 'cancelled'
-
-export type Chunks = Pick<ReadableStreamDefaultReader<Uint8Array>, 'read' | 'cancel'>
 
 /**
  * Copies the start of a body, and passes all of it on.
@@ -18,8 +17,7 @@ export class Tap {
   /** Whether anyone has begun to read `stream`. */
   isRead = false
   readonly #reader: Chunks
-  #buffer: Bytes = new Uint8Array()
-  #length = 0
+  readonly #copied = new Gathered()
   #ending: Ending | undefined
   /** What did not fit of the last chunk. */
   #rest: Uint8Array | undefined
@@ -38,7 +36,7 @@ export class Tap {
 
   /** The copy so far. */
   get bytes(): Bytes {
-    return this.#buffer.subarray(0, this.#length)
+    return this.#copied.bytes
   }
 
   cancel(reason?: unknown): void {
@@ -53,14 +51,14 @@ export class Tap {
     let cancelled = false
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
       this.isRead = true
-      while (sent === this.#length && this.#ending === undefined) {
+      while (sent === this.#copied.length && this.#ending === undefined) {
         await new Promise<void>((resolve) => {
           this.#wake = resolve
         })
       }
       // A slice of its own, so that no reader can alter what is stored.
-      const chunk = sent < this.#length ? this.#buffer.slice(sent, this.#length) : await this.#pastLimit()
-      sent = this.#length
+      const chunk = sent < this.#copied.length ? this.bytes.slice(sent) : await this.#pastLimit()
+      sent = this.#copied.length
       if (chunk) return controller.enqueue(chunk)
       await beforeEnd
       if (this.#ending !== 'whole') throw this.#error
@@ -102,10 +100,9 @@ export class Tap {
       for (;;) {
         const read = await this.#reader.read()
         if (read.done) return 'whole'
-        // workerd serves a stream of `ArrayBuffer`s too.
-        const value = read.value instanceof ArrayBuffer ? new Uint8Array(read.value) : read.value
-        const room = limit - this.#length
-        this.#append(value.subarray(0, room), limit)
+        const value = asBytes(read.value)
+        const room = limit - this.#copied.length
+        this.#copied.add(value.subarray(0, room), limit)
         if (value.length > room) {
           this.#rest = value.subarray(room)
           return 'too_large'
@@ -118,17 +115,5 @@ export class Tap {
       this.#reader.cancel(error).catch(() => {})
       return 'broken'
     }
-  }
-
-  /** One buffer, not a list of chunks: a million chunks of one byte would take far more than their limit. */
-  #append(chunk: Uint8Array, limit: number): void {
-    const length = this.#length + chunk.length
-    if (length > this.#buffer.length) {
-      const grown = new Uint8Array(Math.min(limit, Math.max(length, 2 * this.#buffer.length)))
-      grown.set(this.bytes)
-      this.#buffer = grown
-    }
-    this.#buffer.set(chunk, this.#length)
-    this.#length = length
   }
 }

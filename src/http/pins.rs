@@ -1,0 +1,68 @@
+//! Fields of a JSON request that the operator fixes, so that a client cannot switch a back end's source list off.
+
+use crate::json::write::quote;
+use crate::json::{Json, Node, spelt_like};
+
+/// A field's path, and the JSON of its value.
+type Pin<'a> = (&'a str, &'a str);
+
+/// `body` with each member of `pins` set, where a name with dots is a path. `None` unless the body is a JSON object.
+///
+/// All other values stay as they were written, so a long number loses no digit.
+pub fn pin_fields(body: &[u8], pins: &str) -> Option<Vec<u8>> {
+    let body = Json::parse(std::str::from_utf8(body).ok()?.trim_start_matches('\u{feff}'));
+    let pins = Json::parse(pins);
+    let members: Vec<_> = pins.root().members().collect();
+    let pins: Vec<_> = members.iter().map(|(path, value)| (path.as_ref(), value.raw())).collect();
+    let mut pinned = Vec::new();
+    body.root().is_object().then(|| write(&mut pinned, body.root(), &pins))?;
+    Some(pinned)
+}
+
+/// Whether one of these names, such as those of a query, could stand in for a pinned field.
+pub fn names_pin(names: &[String], pins: &str) -> bool {
+    let pins = Json::parse(pins);
+    pins.root().members().any(|(path, _)| names.iter().any(|name| is_alike(first_step(name).0, first_step(&path).0)))
+}
+
+/// It recurs as deep as the operator's paths go, and no deeper for any body.
+fn write(json: &mut Vec<u8>, object: Node, pins: &[Pin]) {
+    let mut steps: Vec<&str> = Vec::new();
+    for step in pins.iter().map(|(path, _)| first_step(path).0) {
+        if !steps.contains(&step) {
+            steps.push(step);
+        }
+    }
+    let begin = |json: &mut Vec<u8>, name: &str| {
+        if json.last() != Some(&b'{') {
+            json.push(b',');
+        }
+        quote(json, name);
+        json.push(b':');
+    };
+    json.push(b'{');
+    for (name, value) in object.members().filter(|(name, _)| !steps.iter().any(|step| is_alike(name, step))) {
+        begin(json, &name);
+        json.extend(value.raw().as_bytes());
+    }
+    for step in steps {
+        begin(json, step);
+        let own = || pins.iter().map(|(path, value)| (first_step(path), *value)).filter(|((it, _), _)| *it == step);
+        let deeper: Vec<_> = own().filter_map(|((_, rest), value)| Some((rest?, value))).collect();
+        match own().find(|((_, rest), _)| rest.is_none()) {
+            Some((_, value)) => json.extend(value.as_bytes()),
+            None => write(json, object.field(&step.to_ascii_lowercase()), &deeper),
+        }
+    }
+    json.push(b'}');
+}
+
+fn first_step(path: &str) -> (&str, Option<&str>) {
+    path.split_once('.').map_or((path, None), |(step, rest)| (step, Some(rest)))
+}
+
+/// Servers take a name in several spellings: Go in any letter case, and many in both camel and snake case.
+fn is_alike(name: &str, step: &str) -> bool {
+    // Go also takes the long s and the Kelvin sign for letters.
+    spelt_like(&name.replace('\u{17f}', "s").replace('\u{212a}', "k"), &step.to_ascii_lowercase())
+}

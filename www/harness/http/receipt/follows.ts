@@ -1,0 +1,46 @@
+import type { Recipients } from '../../gate/recipients.ts'
+import { type Framing, rules } from '../../wasm/rules.ts'
+import { type Chunks, transformed } from '../chunks.ts'
+import { parseJson } from '../fields.ts'
+import { isBlank, type Line, Lines } from '../lines.ts'
+
+/** The longest line that can be a part. A longer line of content is passed on in pieces. */
+const LINE_BYTES = 2 ** 20
+
+/** Moves the parts of a receipt that follow in a body to the answers that they guard, and passes the rest on. */
+export function withoutParts(body: Chunks, framing: Framing, recipients: Recipients, onNone: () => void): Chunks {
+  const lines = new Lines(LINE_BYTES)
+  let hasPart = false
+  let inPart = false
+  /** What the lines since the last blank one were. */
+  let event: 'empty' | 'parts' | 'content' = 'empty'
+
+  function takesPart({ bytes }: Line): boolean {
+    const part = rules.partInLine(framing, bytes)
+    if (part === undefined) return false
+    hasPart = true
+    const given = typeof part === 'string' ? parseJson(part) : undefined
+    if (given !== undefined) recipients.tellGiven(given)
+    else recipients.tellMalformed(typeof part === 'string' ? 'a receipt must be JSON on one line' : part.detail)
+    return true
+  }
+
+  function isPassedOn(line: Line): boolean {
+    if (framing === 'events' && isBlank(line)) {
+      // The blank line after a part that stood alone goes with it, so that the client sees no trace of one.
+      const endsParts = event === 'parts'
+      event = 'empty'
+      inPart = endsParts
+    } else if (line.begins) {
+      inPart = takesPart(line)
+      event = inPart && event !== 'content' ? 'parts' : 'content'
+    }
+    return !inPart
+  }
+
+  return transformed(body, (chunk) => {
+    const passed = lines.cut(chunk).filter(isPassedOn)
+    if (!chunk && !hasPart) onNone()
+    return passed.map(({ bytes }) => bytes)
+  })
+}

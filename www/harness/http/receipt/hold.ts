@@ -1,0 +1,42 @@
+import type { Draft } from '../../gate/draft.ts'
+import { asBytes, type Chunks, Gathered } from '../chunks.ts'
+
+type Read = ReturnType<Chunks['read']>
+
+/**
+ * Reads ahead until `isEnough`, so that the status can still say what the check found. Gives the body from its start.
+ * It stops sooner if the body ends or breaks, or the client hangs up.
+ */
+export async function held(body: Chunks, draft: Draft, isEnough: (length: number) => boolean): Promise<Chunks> {
+  const { client, gate } = draft.call
+  const ahead = new Gathered()
+  /** A read that is under way, or the one that ended the body. */
+  let reading: Read | undefined
+  const cancel = (): void => void body.cancel(client.signal?.reason).catch(() => {})
+  client.signal?.addEventListener('abort', cancel)
+  if (client.signal?.aborted) cancel()
+  try {
+    while (!isEnough(ahead.length)) {
+      reading ??= body.read()
+      const result = await Promise.race([reading, draft.notes.receiptCame()])
+      if (result?.done) break
+      if (!result) continue
+      reading = undefined
+      ahead.add(asBytes(result.value), gate.answerBytes)
+      draft.lead?.beat()
+    }
+  } catch {
+    // Whoever reads on gets the same error from `reading`.
+  }
+  client.signal?.removeEventListener('abort', cancel)
+
+  return {
+    cancel: (reason) => body.cancel(reason),
+    async read() {
+      if (ahead.length > 0) return { done: false, value: ahead.take() }
+      const next = reading ?? body.read()
+      reading = undefined
+      return next
+    },
+  }
+}

@@ -1,0 +1,56 @@
+import type { Bytes } from '../../bytes.ts'
+import type { Draft } from '../../gate/draft.ts'
+import { type Framing, rules } from '../../wasm/rules.ts'
+import { type Chunks, Gathered, transformed } from '../chunks.ts'
+import { isBlank, Lines } from '../lines.ts'
+
+export const isStream = (framing: Framing): boolean => framing === 'events' || framing === 'lines'
+
+/** Shows each record of a body to the user's `receipt`, and passes it on unchanged once its part has been told. */
+export function withPartsRead(
+  body: Chunks,
+  framing: Framing,
+  draft: Draft,
+  receipt: (record: never) => unknown,
+): Chunks {
+  const { recipients } = draft
+  const { gate } = draft.call
+  const lines = isStream(framing) ? new Lines(gate.answerBytes) : undefined
+  const record = new Gathered()
+  /** The receipt is malformed by then, which stops the answer wherever answers are checked. */
+  let gaveUp = false
+
+  async function tell(json: string): Promise<void> {
+    let part: unknown
+    try {
+      part = await receipt(JSON.parse(json) as never)
+    } catch (error) {
+      gate.onError(error, 'receipt')
+      return recipients.tellMalformed('receipt threw')
+    }
+    if (part !== undefined && part !== null) recipients.tellGiven(part)
+  }
+
+  async function read(bytes: Bytes): Promise<void> {
+    const records = rules.records(framing, bytes)
+    if (!Array.isArray(records)) return recipients.tellMalformed(records.detail)
+    for (const json of records) await tell(json)
+  }
+
+  return transformed(body, async (chunk) => {
+    const passed: Uint8Array[] = []
+    async function add(bytes: Uint8Array, endsRecord: boolean): Promise<void> {
+      record.add(bytes, gate.answerBytes)
+      if (record.length > gate.answerBytes && !gaveUp) {
+        gaveUp = true
+        recipients.tellMalformed('a record that a receipt is read from is longer than limits.answerBytes')
+      }
+      if (endsRecord && !gaveUp) await read(record.bytes)
+      if (endsRecord || gaveUp) passed.push(record.take())
+    }
+    if (lines) for (const line of lines.cut(chunk)) await add(line.bytes, framing === 'lines' || isBlank(line))
+    else if (chunk) await add(chunk, false)
+    if (!chunk) await add(new Uint8Array(), true)
+    return passed
+  })
+}
