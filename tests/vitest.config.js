@@ -18,7 +18,7 @@ export default defineConfig({
         root,
         test: {
           name: 'untracked',
-          include: ['tests/harness/{coalescing,late-sources,model,nesting}.test.js'],
+          include: ['tests/harness/{body-receipts,coalescing,late-sources,model,nesting}.test.js'],
           setupFiles: ['tests/support/untracked.js'],
           server: { deps: { external: [/harness\/dist/] } },
           ...limits,
@@ -45,6 +45,10 @@ export default defineConfig({
           server: { deps: { external: [/harness\/dist/] } },
           ...limits,
         },
+      },
+      {
+        root,
+        test: { name: 'backends', include: ['tests/backends/*.test.js'], testTimeout: 300_000, hookTimeout: 900_000 },
       },
       { root, test: { name: 'demo', include: ['tests/demo/**/*.test.js'], ...limits } },
     ],

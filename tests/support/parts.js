@@ -36,3 +36,6 @@ export function part(name) {
   if (path) return join(INSTALLED, path)
   throw new Error(`no ${name} for ${process.platform} on ${process.arch}. To install it: npm ci --prefix tests/parts`)
 }
+
+/** The path of a program in one of the Python environments that `npm test` makes. */
+export const inVenv = (name, program) => join(ROOT, '.target/venv', name, 'bin', program)

@@ -14,8 +14,8 @@ import { signedIn, startMocks } from '../support/proxy-mocks.js'
 import { listen } from '../support/server.js'
 import { COMPATIBILITY_DATE, startWorker } from '../support/workerd.js'
 
-/** What runs on every runtime. */
-const PORTABLE = SUBPATHS.filter((subpath) => subpath !== 'mayread/node')
+/** What runs on every runtime, with no peer installed. */
+const PORTABLE = SUBPATHS.filter((subpath) => !['mayread/node', 'mayread/otel'].includes(subpath))
 
 let consumer
 let server
@@ -108,7 +108,10 @@ describe('bundled alone,', () => {
     expect(warnings.map(({ text }) => text)).toEqual([])
     const hasWasm = Object.keys(metafile.outputs).some((file) => file.endsWith('.wasm'))
     expect(hasWasm).toBe(['mayread', 'mayread/core'].includes(subpath))
-    expect(Object.keys(metafile.inputs).some((file) => file.includes('srvx'))).toBe(subpath === 'mayread/node')
+    const has = (pattern) => Object.keys(metafile.inputs).some((file) => pattern.test(file))
+    expect(has(/srvx/)).toBe(subpath === 'mayread/node')
+    expect(has(/@opentelemetry\/api/)).toBe(subpath === 'mayread/otel')
+    expect(has(/jmespath|@redis|@opentelemetry\/(?!api)|dist\/serve/)).toBe(false)
   })
 
   test('one function still finds the wasm module started', async () => {

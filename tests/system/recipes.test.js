@@ -75,7 +75,7 @@ async function expectSafeServer({ url }) {
 
 test('the page has no code that these tests do not run', () => {
   const onNode = ['server.js', 'express.js', 'fastify.js']
-  const others = ['worker.js', 'wrangler.jsonc', 'app.js', 'chat.js', 'agent.js', 'proxy.js', 'origin.py']
+  const others = ['worker.js', 'wrangler.jsonc', 'app.js', 'chat.js', 'agent.js']
   expect(project.recipes).toEqual(['identify.js', 'cached.js', ...onNode, ...others])
 })
 
@@ -188,30 +188,5 @@ describe('the LangChain.js agent', () => {
     const { url } = await exportOnNode('agent.js')
     if (how === 'hits') await post(url, 'dan', { question: 'Another question' })
     await expectSharing(async (who) => (await post(url, who)).text)
-  })
-})
-
-describe('the Python origin', () => {
-  const python = (ORIGIN_SECRET) => project.serve('python3', ['origin.py'], { ORIGIN_SECRET })
-
-  async function start() {
-    const origin = await running(python(SECRET))
-    return { origin, proxy: await onNode('proxy.js', { ORIGIN_URL: origin.url, ORIGIN_SECRET: SECRET }) }
-  }
-
-  test('is cached safely', async () => {
-    await expectSafeServer((await start()).proxy)
-  })
-
-  test('believes the proxy alone about who asks, and its receipt stays there', async () => {
-    const { origin, proxy } = await start()
-    const headers = { 'mayread-asker': encodeURIComponent('{"principalId":"ann"}') }
-    expect((await post(origin.url, 'bob', { headers })).status).toBe(401)
-    const reply = await post(proxy.url, 'bob', { headers })
-    expect([JSON.parse(reply.text).texts, reply.headers.get('mayread-receipt')]).toEqual([[OPEN], null])
-  })
-
-  test('does not start with an empty secret, which a request without one would match', async () => {
-    await expect(python('')).rejects.toThrow('ORIGIN_SECRET')
   })
 })

@@ -1,11 +1,11 @@
-import type { Handler } from './env.ts'
+import type { Handler } from './routes/router.ts'
 
 /** Chromium keeps a preflight no longer. */
 const PREFLIGHT_SECONDS = '7200'
 
 /** CORS goes outside the gate: a preflight has no token, and a stored answer has no CORS headers. */
 export function withCors(origins: string[], handle: Handler): Handler {
-  return async (request, env, ctx) => {
+  return async (request, ctx) => {
     const origin = request.headers.get('origin')
     const allowed = origin !== null && (origins.includes(origin) || origins.includes('*'))
     const method = request.headers.get('access-control-request-method')
@@ -26,14 +26,14 @@ export function withCors(origins: string[], handle: Handler): Handler {
       })
     }
 
-    const answered = await handle(request, env, ctx)
+    const answered = await handle(request, ctx)
     const response = new Response(answered.body, answered)
     const { headers } = response
     // The origin's own would make a miss readable where a hit is not.
     for (const name of [...headers.keys()]) if (name.startsWith('access-control-')) headers.delete(name)
     if (origins.length > 0) headers.append('vary', 'Origin')
     if (allowed) {
-      // Never with credentials: identity is a bearer token, which a browser does not add by itself.
+      // Never with credentials: no other site's page gets to ask with a visitor's cookie.
       headers.set('access-control-allow-origin', origin)
       headers.set('access-control-expose-headers', '*')
     }

@@ -1,9 +1,9 @@
 export type Env = Record<string, unknown>
 
-/** What a setting must be, and the words for it. `parse` gives `undefined` for a wrong value. */
+/** What a setting must be, and the words for it. `parse` gives `undefined` for a wrong value, or says more with `complain`. */
 export interface Kind<T> {
   expected: string
-  parse(value: unknown): T | undefined
+  parse(value: unknown, complain?: (problem: string) => void): T | undefined
 }
 
 /** Shorter than a secret, and unlike a token: people do paste a value where its name belongs. */
@@ -11,14 +11,17 @@ const SAFE_TO_SHOW = /^[a-z_ -]{1,31}$/i
 
 /** Reads settings, and gathers all that is wrong with them. A problem names its setting and never shows a value. */
 export class EnvReader {
+  /** Each name that has been asked for. */
+  readonly known = new Set<string>()
   readonly #values: Map<string, unknown>
-  readonly #unread: Set<string>
+  readonly #meant: string[]
   readonly #problems: string[] = []
 
-  constructor(env: Env) {
+  /** `meant` are the names that can be nothing but settings. By default that is every name with a value. */
+  constructor(env: Env, meant?: string[]) {
     const values = Object.entries(env).map(([name, value]) => [name, tidy(value)] as const)
-    this.#values = new Map(values.filter(([, value]) => value !== '' && value !== null && value !== undefined))
-    this.#unread = new Set(this.#values.keys())
+    this.#values = new Map(values.filter(([, value]) => !isEmpty(value)))
+    this.#meant = meant ?? [...this.#values.keys()]
   }
 
   has(name: string): boolean {
@@ -26,10 +29,11 @@ export class EnvReader {
   }
 
   optional<T>(name: string, kind: Kind<T>): T | undefined {
+    this.known.add(name)
     if (!this.has(name)) return undefined
-    this.#unread.delete(name)
-    const value = kind.parse(this.#values.get(name))
-    if (value === undefined) this.#problems.push(`${name} must be ${kind.expected}`)
+    const before = this.#problems.length
+    const value = kind.parse(this.#values.get(name), (problem) => this.#problems.push(`${name}, ${problem}`))
+    if (value === undefined && this.#problems.length === before) this.#problems.push(`${name} must be ${kind.expected}`)
     return value
   }
 
@@ -41,17 +45,22 @@ export class EnvReader {
 
   /** For a setting that means nothing without another, which has then been forgotten. */
   unwanted(name: string, needs: string): undefined {
-    if (this.#unread.delete(name)) this.#problems.push(`${name} needs ${needs}`)
+    this.known.add(name)
+    if (this.has(name)) this.#problems.push(`${name} needs ${needs}`)
   }
 
   /** What was never read is among them: a misspelt `VARY_HEADERS` must not drop out of the key. */
   problems(): string[] {
-    const unknown = [...this.#unread].map((name) =>
-      SAFE_TO_SHOW.test(name) ? `"${name}" is not a setting` : 'A variable whose name is not shown is not a setting',
-    )
+    const unknown = this.#meant
+      .filter((name) => !this.known.has(name))
+      .map((name) =>
+        SAFE_TO_SHOW.test(name) ? `"${name}" is not a setting` : 'A variable whose name is not shown is not a setting',
+      )
     return [...this.#problems, ...unknown]
   }
 }
+
+export const isEmpty = (value: unknown): boolean => value === '' || value === null || value === undefined
 
 /** A piped value ends in a line break, and one that was copied from a file often brings its quotes. */
 export function tidy(value: unknown): unknown {
@@ -59,5 +68,3 @@ export function tidy(value: unknown): unknown {
   const trimmed = value.trim()
   return /^("[^"]*"|'[^']*')$/.test(trimmed) ? trimmed.slice(1, -1).trim() : trimmed
 }
-
-export type Handler = (request: Request, env: Env, ctx: unknown) => Promise<Response>

@@ -1,7 +1,6 @@
 import type { kvStore } from 'mayread/kv'
 import { type Kind, tidy } from './env.ts'
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/
 const HEADER_NAME = /^[\w!#$%&'+.^`|~-]+$/
 
 /** A whole number counts as its digits. Any other has lost how it was written: 1.10 is 1.1. */
@@ -31,33 +30,49 @@ export function whole(min: number, max: number, unit: string): Kind<number> {
   return refine(digits, (it) => (Number(it) >= min && Number(it) <= max ? Number(it) : undefined))
 }
 
-const httpUrl = refine(matching(/^https?:\/\/[^\s*<>]{1,2000}$/i, 'a URL'), (it) => {
-  const url = URL.parse(it)
+export const port = refine(whole(0, 65_535, ''), (it) => it, 'a port from 0 to 65535')
+
+export const host = refine(
+  matching(/^([\w.-]+|\[?[\da-f]*:[\da-f.]*:[\da-f:.]*\]?)$/i, 'an address or a host name, with no port'),
+  (it) => it.replace(/[[\]]/g, ''),
+)
+
+const FLAGS = { true: true, 1: true, yes: true, on: true, false: false, 0: false, no: false, off: false }
+
+export const flag: Kind<boolean> = {
+  expected: 'true or false',
+  parse: (value) =>
+    typeof value === 'boolean' ? value : new Map(Object.entries(FLAGS)).get(text.parse(value)?.toLowerCase() ?? ''),
+}
+
+/** A name is literal, and may hold dots. A JSON list is a path, such as `["o","id"]`. */
+export const claim: Kind<string | string[]> = {
+  expected: 'the name of a claim, or its path as a JSON list',
+  parse(value) {
+    const path = fromJson(value)
+    if (!Array.isArray(path)) return text.parse(value)?.match(/^[^[].*/)?.[0]
+    return path.length > 0 && path.every((step) => typeof step === 'string' && step.trim()) ? path : undefined
+  },
+}
+
+export const parseUrl = (url: string, base?: string): URL | undefined =>
+  URL.canParse(url, base) ? new URL(url, base) : undefined
+
+export const webUrl = refine(matching(/^https?:\/\/[^\s*<>]{1,2000}$/i, 'a URL'), (it) => {
+  const url = parseUrl(it)
   return url && !url.username && !url.password ? url : undefined
 })
-
-/** Tokens, keys and verdicts cross the internet on their way to these. */
-const secureUrl = refine(httpUrl, (it) => (it.protocol === 'https:' || LOOPBACK.test(it.hostname) ? it : undefined))
-
-/** Without a slash at its end. */
-export const baseUrl = refine(
-  secureUrl,
-  ({ href }) => (/[?#]/.test(href) ? undefined : href.replace(/\/+$/, '')),
-  'an https URL (or http on loopback) with no user name, query or fragment',
-)
-
-export const keySetUrl = refine(
-  secureUrl,
-  (url) => (url.pathname.endsWith('/openid-configuration') ? undefined : url),
-  "the issuer's jwks_uri, not its discovery document: an https URL (or http on loopback) with no user name",
-)
 
 /** As browsers write them in `Origin`: in lower case, with no default port and no slash. */
 export const webOrigins = listOf((item) => {
   if (item === '*') return item
-  const url = httpUrl.parse(item)
+  const url = webUrl.parse(item)
   return url && url.href === `${url.origin}/` ? url.origin : undefined
 }, 'a list of origins such as https://app.example.com, with no path or wildcard, or * for all')
+
+export const headerName = refine(matching(HEADER_NAME, 'the name of a header'), (it) => it.toLowerCase())
+
+export const fieldNames = listOf((item) => text.parse(item), 'a list of names')
 
 export const headerNames = listOf((item) => (HEADER_NAME.test(item) ? item : undefined), 'a list of header names')
 
@@ -65,7 +80,7 @@ export const headers: Kind<Record<string, string>> = {
   expected: 'a JSON object from header names to ASCII text',
   parse(value) {
     const given = fromJson(value)
-    if (typeof given !== 'object' || given === null || Array.isArray(given)) return undefined
+    if (!isObject(given)) return undefined
     const pairs = Object.entries(given).map(([name, it]) => [name.trim(), typeof it === 'string' ? it.trim() : ''])
     const valid = pairs.every(([name = '', it = '']) => HEADER_NAME.test(name) && /^[ -~]+$/.test(it))
     return valid ? Object.fromEntries(pairs) : undefined
@@ -80,7 +95,11 @@ export const namespace: Kind<Namespace> = {
   parse: (value) => (typeof value === 'object' && value && 'getWithMetadata' in value ? (value as never) : undefined),
 }
 
-function refine<From, To>(kind: Kind<From>, next: (it: From) => To | undefined, expected = kind.expected): Kind<To> {
+export function refine<From, To>(
+  kind: Kind<From>,
+  next: (it: From) => To | undefined,
+  expected = kind.expected,
+): Kind<To> {
   return {
     expected,
     parse(value) {
@@ -105,8 +124,11 @@ function listOf(parse: (item: string) => string | undefined, expected: string): 
   }
 }
 
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
 /** A secret is always text, while a variable may be JSON already. */
-function fromJson(value: unknown): unknown {
+export function fromJson(value: unknown): unknown {
   try {
     return typeof value === 'string' ? JSON.parse(value) : value
   } catch {

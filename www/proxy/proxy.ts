@@ -1,21 +1,16 @@
-import { createGate } from 'mayread'
+import { createGate, type Gate, type Store } from 'mayread'
 import { queryDigest } from 'mayread/core'
-import { bearer } from 'mayread/jwt'
-import { kvStore } from 'mayread/kv'
 import { withCors } from './cors.ts'
-import { createAuthorizer } from './engine.ts'
-import type { Env, Handler } from './env.ts'
+import { createAuthorizer } from './engines/index.ts'
+import { createIdentify } from './identity.ts'
 import { logLine } from './log.ts'
 import { createOrigin } from './origin.ts'
-import { readSettings, type Settings } from './settings.ts'
+import { type Caller, createRouter, type Handler } from './routes/router.ts'
+import type { Settings } from './settings.ts'
 
-/** The proxy for these settings or, if any is missing or wrong, a handler that says so and serves nothing. */
-export function createProxy(env: Env): Handler {
-  const read = readSettings(env)
-  if ('problems' in read) return async () => notSetUp(read.problems)
-  const { settings } = read
-
-  const gate = createGate({
+/** The proxy that both entries run. Each brings its own kind of store. */
+export function createProxy(settings: Settings, store: Store | undefined): { handle: Handler; gate: Gate<Caller> } {
+  const gate = createGate<Caller>({
     authorize: createAuthorizer(settings),
     revisions: {
       policyRevision: settings.POLICY_REVISION,
@@ -27,35 +22,19 @@ export function createProxy(env: Env): Handler {
     timeoutMs: settings.TIMEOUT_MS,
     share: settings.SHARE,
     mode: settings.MODE,
-    store: settings.STORE && kvStore(settings.STORE),
-    secret: settings.STORE && [settings.STORE_SECRET, settings.OLD_STORE_SECRET].filter((it) => it !== undefined),
+    store,
+    secret: store && [settings.STORE_SECRET, settings.OLD_STORE_SECRET].filter((it) => it !== undefined),
     onDecision: (decision) => console.log(logLine({ event: 'decision', ...decision })),
   })
-  const identify = bearer({
-    jwksUrl: settings.JWKS_URL,
-    issuer: settings.TOKEN_ISSUER,
-    audience: settings.TOKEN_AUDIENCE,
-    tenantClaim: settings.TENANT_CLAIM,
-    principalClaim: settings.PRINCIPAL_CLAIM,
-    groupsClaim: settings.GROUPS_CLAIM,
-  })
-  const origin = createOrigin(settings.ORIGIN_URL, settings.ORIGIN_SECRET)
-  return withCors(settings.CORS_ORIGINS ?? [], gate.handler(origin, { identify, vary: settings.VARY_HEADERS }))
+  const route = createRouter(settings, gate, createIdentify(settings), createOrigin(settings))
+  return { handle: withCors(settings.CORS_ORIGINS ?? [], route), gate }
 }
 
-/** Entries in KV outlive a deploy. Another origin gives other answers, and another issuer's `ann` is another person. */
+/** Entries in a store outlive a deploy. Another origin gives other answers, and another issuer's `ann` is another person. */
 function profileOf(settings: Settings): string {
   const { RETRIEVAL_PROFILE, ORIGIN_URL, TOKEN_ISSUER, TENANT_CLAIM, PRINCIPAL_CLAIM, GROUPS_CLAIM } = settings
-  return queryDigest(
-    JSON.stringify([RETRIEVAL_PROFILE, ORIGIN_URL, TOKEN_ISSUER, TENANT_CLAIM, PRINCIPAL_CLAIM, GROUPS_CLAIM]),
-  )
-}
-
-function notSetUp(problems: string[]): Response {
-  console.error(logLine({ event: 'not_set_up', problems }))
-  const status = 500
-  return Response.json(
-    { type: 'about:blank', title: 'Internal Server Error', status, detail: 'The proxy is not set up.', problems },
-    { status, headers: { 'content-type': 'application/problem+json', 'cache-control': 'private, no-store' } },
-  )
+  const always = [RETRIEVAL_PROFILE, ORIGIN_URL, TOKEN_ISSUER, TENANT_CLAIM, PRINCIPAL_CLAIM, GROUPS_CLAIM]
+  // These count only if one is set, so that an upgrade alone ends no entry.
+  const ifSet = [settings.IDENTITY_URL, settings.ORIGIN_HEADERS, settings.ROUTES]
+  return queryDigest(JSON.stringify(ifSet.some(Boolean) ? [...always, ...ifSet] : always))
 }

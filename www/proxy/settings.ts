@@ -1,37 +1,81 @@
-import { type Env, EnvReader } from './env.ts'
+import { type Env, EnvReader, type Kind } from './env.ts'
 import * as kinds from './kinds.ts'
+import { routes } from './routes/settings.ts'
+import { redisUrl, type Urls, urlKinds } from './urls.ts'
 
-const { baseUrl, matching, oneOf, secret, text, whole } = kinds
+const { claim, matching, oneOf, secret, text, whole } = kinds
+
+export type Entry = 'worker' | 'serve'
 
 export type Settings = ReturnType<typeof read>
 
-export function readSettings(env: Env): { settings: Settings } | { problems: string[] } {
-  const reader = new EnvReader(env)
-  const settings = read(reader)
+/** `meant` are the names in `env` that must be settings. By default that is all of them. */
+export function readSettings(
+  env: Env,
+  entry: Entry = 'worker',
+  meant?: string[],
+): { settings: Settings } | { problems: string[] } {
+  const reader = new EnvReader(env, meant)
+  const settings = read(reader, entry)
   const problems = reader.problems()
   return problems.length > 0 ? { problems } : { settings }
 }
 
-function read(env: EnvReader) {
+export function settingNames(entry: Entry): string[] {
+  const reader = new EnvReader({})
+  read(reader, entry)
+  return [...reader.known]
+}
+
+function read(env: EnvReader, entry: Entry) {
+  const ALLOW_HTTP = env.optional('ALLOW_HTTP', kinds.flag) ?? false
+  const urls = urlKinds(ALLOW_HTTP)
   return {
-    ORIGIN_URL: env.required('ORIGIN_URL', baseUrl),
-    ORIGIN_SECRET: env.required('ORIGIN_SECRET', secret),
-    CORS_ORIGINS: env.optional('CORS_ORIGINS', kinds.webOrigins),
-    ...readTokens(env),
-    ...readEngine(env),
+    ALLOW_HTTP,
+    ...readOrigin(env, urls),
+    ...readIdentity(env, urls),
+    ...readEngine(env, urls),
     ...readCache(env),
-    ...readStore(env),
+    ...readStore(env, entry),
+    ...readServer(env, entry),
   }
 }
 
-function readTokens(env: EnvReader) {
+/** Reads settings that apply if `applies`, and otherwise says what they need. */
+function given(env: EnvReader, applies: boolean, needs: string) {
+  const reader =
+    (need: 'required' | 'optional') =>
+    <T>(name: string, kind: Kind<T>): T | undefined =>
+      applies ? env[need](name, kind) : env.unwanted(name, needs)
+  return { required: reader('required'), optional: reader('optional') }
+}
+
+function readOrigin(env: EnvReader, urls: Urls) {
+  // These two are for a back end that cannot be changed, and so cannot verify a signature either.
+  const mayBeUnchanged = env.has('ROUTES') || env.has('IDENTITY_URL')
   return {
-    JWKS_URL: env.required('JWKS_URL', kinds.keySetUrl),
-    TOKEN_ISSUER: env.required('TOKEN_ISSUER', text),
-    TOKEN_AUDIENCE: env.required('TOKEN_AUDIENCE', text),
-    TENANT_CLAIM: env.required('TENANT_CLAIM', text),
-    PRINCIPAL_CLAIM: env.optional('PRINCIPAL_CLAIM', text),
-    GROUPS_CLAIM: env.optional('GROUPS_CLAIM', text),
+    ORIGIN_URL: env.required('ORIGIN_URL', urls.base),
+    ORIGIN_SECRET: mayBeUnchanged ? env.optional('ORIGIN_SECRET', secret) : env.required('ORIGIN_SECRET', secret),
+    ORIGIN_HEADERS: env.optional('ORIGIN_HEADERS', kinds.headers),
+    ROUTES: env.optional('ROUTES', routes),
+    CORS_ORIGINS: env.optional('CORS_ORIGINS', kinds.webOrigins),
+  }
+}
+
+function readIdentity(env: EnvReader, urls: Urls) {
+  const forTokens = given(env, !env.has('IDENTITY_URL'), 'IDENTITY_URL to be absent, as no token is then verified')
+  const forTenants = given(env, !env.has('TENANT'), 'TENANT to be absent')
+  return {
+    JWKS_URL: forTokens.required('JWKS_URL', urls.keySet),
+    TOKEN_ISSUER: forTokens.required('TOKEN_ISSUER', text),
+    TOKEN_AUDIENCE: forTokens.required('TOKEN_AUDIENCE', text),
+    TOKEN_AUDIENCE_CLAIM: forTokens.optional('TOKEN_AUDIENCE_CLAIM', oneOf('aud', 'azp', 'client_id')),
+    TOKEN_HEADER: forTokens.optional('TOKEN_HEADER', kinds.headerName),
+    IDENTITY_URL: env.optional('IDENTITY_URL', urls.endpoint),
+    TENANT_CLAIM: forTenants.required('TENANT_CLAIM', claim),
+    TENANT: env.optional('TENANT', text),
+    PRINCIPAL_CLAIM: env.optional('PRINCIPAL_CLAIM', claim),
+    GROUPS_CLAIM: env.optional('GROUPS_CLAIM', claim),
   }
 }
 
@@ -39,10 +83,8 @@ const openfgaId = matching(/^[\w-]+$/, 'an id of letters and digits')
 const openfgaName = matching(/^[^:#@\s]{1,50}$/u, 'a name from the OpenFGA model, with no ":", "#", "@" or space')
 const SPICEDB_NAME = 'a name from the SpiceDB schema, in lower case'
 
-/** What each engine takes as a type and as an action. Any other would fail every check. */
-const NAMES = {
-  cerbos: { type: text, action: text },
-  authzen: { type: text, action: text },
+/** What an engine takes as a type and as an action, if not any text. Any other would fail every check. */
+const NAMES: Record<string, { type: Kind<string>; action: Kind<string> }> = {
   openfga: { type: openfgaName, action: openfgaName },
   spicedb: {
     type: matching(/^([a-z][a-z\d_]{1,61}[a-z\d]\/)*[a-z][a-z\d_]{1,62}[a-z\d]$/, SPICEDB_NAME),
@@ -50,23 +92,26 @@ const NAMES = {
   },
 }
 
-function readEngine(env: EnvReader) {
-  const ENGINE = env.required('ENGINE', oneOf('cerbos', 'authzen', 'openfga', 'spicedb'))
+function readEngine(env: EnvReader, urls: Urls) {
+  const ENGINE = env.required('ENGINE', oneOf('cerbos', 'authzen', 'openfga', 'spicedb', 'http', 'probe'))
   // With ENGINE missing or wrong, the other settings are still checked.
-  const { type, action } = NAMES[ENGINE] ?? NAMES.authzen
-  const forOpenfga = (name: string, need: 'required' | 'optional'): string | undefined =>
-    ENGINE === 'openfga' ? env[need](name, openfgaId) : env.unwanted(name, 'ENGINE to be openfga')
+  const { type, action } = NAMES[ENGINE] ?? { type: text, action: text }
+  const url = ENGINE === 'probe' ? urls.template : ENGINE === 'http' ? urls.endpoint : urls.base
+  // A credential of the proxy's own could get a yes that the caller would not.
+  const forService = given(env, ENGINE !== 'probe', 'an ENGINE other than probe, which asks as the caller')
+  const forPolicies = given(env, ENGINE !== 'probe' && ENGINE !== 'http', 'an ENGINE other than http and probe')
+  const forOpenfga = given(env, ENGINE === 'openfga', 'ENGINE to be openfga')
   return {
     ENGINE,
-    ENGINE_URL: env.required('ENGINE_URL', baseUrl),
-    ENGINE_TOKEN: env[ENGINE === 'spicedb' ? 'required' : 'optional']('ENGINE_TOKEN', kinds.token),
-    ENGINE_HEADERS: env.optional('ENGINE_HEADERS', kinds.headers),
-    ENGINE_SUBJECT_TYPE: env.optional('ENGINE_SUBJECT_TYPE', type),
-    ENGINE_RESOURCE_TYPE: env.optional('ENGINE_RESOURCE_TYPE', type),
-    ENGINE_ACTION: env.optional('ENGINE_ACTION', action),
-    ENGINE_IDS: env.optional('ENGINE_IDS', oneOf('prefixed', 'plain')),
-    OPENFGA_STORE_ID: forOpenfga('OPENFGA_STORE_ID', 'required'),
-    OPENFGA_MODEL_ID: forOpenfga('OPENFGA_MODEL_ID', 'optional'),
+    ENGINE_URL: env.required('ENGINE_URL', url),
+    ENGINE_TOKEN: forService[ENGINE === 'spicedb' ? 'required' : 'optional']('ENGINE_TOKEN', kinds.token),
+    ENGINE_HEADERS: forService.optional('ENGINE_HEADERS', kinds.headers),
+    ENGINE_SUBJECT_TYPE: forPolicies.optional('ENGINE_SUBJECT_TYPE', type),
+    ENGINE_RESOURCE_TYPE: forPolicies.optional('ENGINE_RESOURCE_TYPE', type),
+    ENGINE_ACTION: forPolicies.optional('ENGINE_ACTION', action),
+    ENGINE_IDS: forPolicies.optional('ENGINE_IDS', oneOf('prefixed', 'plain')),
+    OPENFGA_STORE_ID: forOpenfga.required('OPENFGA_STORE_ID', openfgaId),
+    OPENFGA_MODEL_ID: forOpenfga.optional('OPENFGA_MODEL_ID', openfgaId),
   }
 }
 
@@ -77,6 +122,7 @@ function readCache(env: EnvReader) {
     TTL_SECONDS: env.optional('TTL_SECONDS', whole(0, 31_536_000, 'seconds')),
     TIMEOUT_MS: env.optional('TIMEOUT_MS', whole(1, 600_000, 'milliseconds')),
     VARY_HEADERS: env.optional('VARY_HEADERS', kinds.headerNames),
+    IGNORE: env.optional('IGNORE', kinds.fieldNames),
     POLICY_REVISION: env.optional('POLICY_REVISION', text),
     CORPUS_REVISION: env.optional('CORPUS_REVISION', text),
     RETRIEVAL_PROFILE: env.optional('RETRIEVAL_PROFILE', text),
@@ -84,12 +130,22 @@ function readCache(env: EnvReader) {
   }
 }
 
-function readStore(env: EnvReader) {
-  const forStore = (name: string, need: 'required' | 'optional'): string | undefined =>
-    env.has('STORE') ? env[need](name, secret) : env.unwanted(name, 'a KV namespace bound as STORE')
+function readStore(env: EnvReader, entry: Entry) {
+  const [store, needs] = entry === 'worker' ? ['STORE', 'a KV namespace bound as STORE'] : ['REDIS_URL', 'REDIS_URL']
+  const forStore = given(env, env.has(store), needs)
   return {
-    STORE: env.optional('STORE', kinds.namespace),
-    STORE_SECRET: forStore('STORE_SECRET', 'required'),
-    OLD_STORE_SECRET: forStore('OLD_STORE_SECRET', 'optional'),
+    STORE: entry === 'worker' ? env.optional('STORE', kinds.namespace) : undefined,
+    STORE_SECRET: forStore.required('STORE_SECRET', secret),
+    OLD_STORE_SECRET: forStore.optional('OLD_STORE_SECRET', secret),
+  }
+}
+
+function readServer(env: EnvReader, entry: Entry) {
+  const forServe = given(env, entry === 'serve', 'mayread serve')
+  return {
+    REDIS_URL: forServe.optional('REDIS_URL', redisUrl),
+    HOST: forServe.optional('HOST', kinds.host),
+    PORT: forServe.optional('PORT', kinds.port),
+    ADMIN_PORT: forServe.optional('ADMIN_PORT', kinds.port),
   }
 }

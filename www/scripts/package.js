@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { buildCommand } from './command.js'
 import { run, say, unlessDone } from './run.js'
 import { CARGO_HOME, ensureRust } from './setup.js'
 
@@ -17,7 +18,11 @@ const BARE_IMPORT = /^import "\.\/chunk-\w+\.js";\n/gm
 export async function buildPackage() {
   const script = 'www/scripts/package.js'
   await unlessDone(`${GENERATED}/.stamp`, ['src', 'Cargo.toml', 'Cargo.lock', '.cargo/config.toml', script], buildWasm)
-  await unlessDone(`${DIST}/.stamp`, ['www/harness', 'www/adapters', 'package.json', script], buildHarness)
+  await unlessDone(
+    `${DIST}/.stamp`,
+    ['www/harness', 'www/adapters', 'www/proxy', 'package.json', 'www/scripts/command.js', script],
+    buildHarness,
+  )
 }
 
 function buildWasm() {
@@ -27,11 +32,12 @@ function buildWasm() {
   // The module would otherwise hold the path of its builder's home.
   const flags = JSON.stringify([`--remap-path-prefix=${CARGO_HOME}=cargo`])
   const remap = ['--config', `target.wasm32-unknown-unknown.rustflags=${flags}`]
-  run('cargo', ['build', '--release', '--locked', '--quiet', ...target, ...remap])
+  // Cargo skips link-time optimisation if it also builds the `rlib` that the tests need.
+  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', '--release', '--locked', '--quiet', ...target, ...remap])
   const built = '.target/wasm32-unknown-unknown/release/mayread.wasm'
   const glue = ['--target', 'web', '--omit-default-module-path', '--experimental-reset-state-function']
   run('wasm-bindgen', [built, ...glue, '--out-dir', GENERATED])
-  run('wasm-opt', [WASM, '-O3', '--strip-debug', '--strip-producers', '-o', WASM])
+  run('wasm-opt', [WASM, '-Os', '--strip-debug', '--strip-producers', '-o', WASM])
   // It describes the raw exports, and would hide the module's own type.
   rmSync(`${WASM}.d.ts`)
 }
@@ -40,9 +46,11 @@ function buildWasm() {
 async function buildHarness() {
   say('building the package')
   const { build } = await import('esbuild')
-  const { exports } = JSON.parse(readFileSync('package.json', 'utf8'))
+  const { exports, imports } = JSON.parse(readFileSync('package.json', 'utf8'))
   // The path of an entry's types mirrors that of its source.
-  const sources = Object.values(exports).flatMap(({ types }) => types?.replace(`./${DIST}/types`, 'www') ?? [])
+  const sources = Object.values({ ...exports, ...imports }).flatMap(
+    ({ types }) => types?.replace(`./${DIST}/types`, 'www') ?? [],
+  )
   rmSync(STAGE, { recursive: true, force: true })
   for (const [condition, loader] of /** @type {const} */ ([
     ['workerd', 'copy'],
@@ -67,6 +75,7 @@ async function buildHarness() {
       writeFileSync(path, path.endsWith('.js') ? text.replace(BARE_IMPORT, '') : contents)
     }
   }
+  await buildCommand(`${STAGE}/serve`)
   run('tsc', ['--project', 'www/harness', '--noEmit', 'false', '--outDir', `${STAGE}/types`])
   // The public types name the rules' own. The loader's types, which follow those, would need the DOM's.
   const [types = ''] = readFileSync(`${GENERATED}/mayread.d.ts`, 'utf8').split('export type InitInput')

@@ -21,8 +21,22 @@ export function ensurePackages(folder = '.') {
 }
 
 /**
- * A program, the commands that it may go by, and what installs it.
- * @typedef {{ commands: string[], apt: string[], brew: string }} Program
+ * Makes a Python environment in `.target/venv`, with the packages that `tests/python` lists under that name.
+ * @param {string} name
+ * @returns {Promise<void>}
+ */
+export function ensureVenv(name) {
+  const [folder, list] = [`.target/venv/${name}`, `tests/python/${name}.txt`]
+  return unlessDone(`${folder}/.stamp`, [list], () => {
+    say(`installing the Python packages of ${list}`)
+    run('python3', ['-m', 'venv', '--clear', folder])
+    run(`${folder}/bin/pip`, ['install', '--quiet', '--no-compile', '--disable-pip-version-check', '-r', list])
+  })
+}
+
+/**
+ * A program, the commands that it may go by, the arguments that show it to work, and what installs it.
+ * @typedef {{ commands: string[], check?: string[], apt: string[], brew: string }} Program
  */
 
 /**
@@ -30,7 +44,9 @@ export function ensurePackages(folder = '.') {
  * @param {Program[]} programs
  */
 export function ensurePrograms(programs) {
-  const missing = programs.filter(({ commands }) => !commands.some((it) => output(it, ['--version']) !== undefined))
+  const missing = programs.filter(({ commands, check = ['--version'] }) =>
+    commands.every((it) => output(it, check) === undefined),
+  )
   if (missing.length === 0) return
   const names = missing.map(({ commands }) => commands[0]).join(', ')
   const packages = missing.flatMap(({ apt }) => apt)

@@ -1,4 +1,4 @@
-// `npm test` runs every step; `npm test -- rust wasm` runs those that it names.
+// `npm test -- rust wasm` runs the steps that it names. `npm test` runs all but `backends`, which installs gigabytes.
 import { buildDemo } from './demo.js'
 import { buildPackage } from './package.js'
 import { run, say, stop } from './run.js'
@@ -8,6 +8,7 @@ import {
   ensurePrograms,
   ensureRust,
   ensureRustComponent,
+  ensureVenv,
   LINKER,
   REDIS,
 } from './setup.js'
@@ -23,7 +24,12 @@ const CHROMIUM = {
 /** @type {Program} */
 const CHROMEDRIVER = { commands: ['chromedriver'], apt: ['chromium-driver'], brew: 'brew install chromedriver' }
 /** @type {Program} */
-const PYTHON = { commands: ['python3'], apt: ['python3'], brew: 'brew install python' }
+const PYTHON = {
+  commands: ['python3'],
+  check: ['-c', 'import ensurepip'],
+  apt: ['python3', 'python3-venv'],
+  brew: 'brew install python',
+}
 
 const VITEST = ['vitest', 'run', '--config', 'tests/vitest.config.js']
 
@@ -59,13 +65,21 @@ const STEPS = {
   harness: { commands: [[...VITEST, '--project', 'node', '--project', 'untracked', '--project', 'workerd']] },
   system: {
     programs: [CHROMIUM, PYTHON, REDIS],
-    setUp: () => ensurePackages('tests/parts'),
+    setUp: () => ensurePackages('tests/parts').then(() => ensureVenv('fastapi')),
     commands: [[...VITEST, '--project', 'system']],
   },
   demo: { programs: [CHROMIUM], commands: [[...VITEST, '--project', 'demo']] },
+  backends: {
+    programs: [PYTHON],
+    async setUp() {
+      await ensurePackages('tests/parts')
+      for (const name of ['lightrag', 'open-webui']) await ensureVenv(name)
+    },
+    commands: [[...VITEST, '--project', 'backends']],
+  },
 }
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STEPS)
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STEPS).filter((it) => it !== 'backends')
 const steps = names.map((name) => {
   const [, step] = Object.entries(STEPS).find(([known]) => known === name) ?? []
   return step ?? stop(`no step "${name}". There are: ${Object.keys(STEPS).join(', ')}`)

@@ -1,25 +1,19 @@
-"""As pipeline.js."""
+"""A search that finds the same documents for every question, and a model that repeats them."""
 
-import json
-from urllib.parse import quote
-from urllib.request import ProxyHandler, build_opener
+import os
+import time
 from uuid import uuid4
 
 
-def readable_ids(principal, ids):
-    url = "https://login.example.com/denied/" + quote(principal["principalId"])
-    with build_opener(ProxyHandler({})).open(url) as reply:
-        denied = json.load(reply)
-    return [id for id in ids if id not in denied]
-
-
-def search(question):
+def search(tenant, question):
     return ["holiday", "เงินเดือน"]
 
 
-def load_text(ids):
-    return [f"text of {id}" for id in ids]
-
-
 def generate(question, texts):
-    return {"question": question, "texts": texts, "id": str(uuid4())}
+    yield str(uuid4())
+    # A test keeps the stream open for as long as this file is there.
+    while os.path.exists("paused"):
+        time.sleep(0.01)
+    yield from texts
+    if question == "crash":
+        raise RuntimeError("the model failed")

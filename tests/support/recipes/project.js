@@ -47,7 +47,7 @@ export async function createProject() {
   const recipes = filesOf('docs/recipes.md')
   const files = [
     ...recipes.map(([name, code]) => [name, code.replace('./pipeline.js', `./${MODELS[name] ?? 'pipeline.js'}`)]),
-    ...['pipeline.js', 'pipeline.py'].map((name) => [name, standIn(name)]),
+    ['pipeline.js', standIn('pipeline.js')],
     ...Object.values(MODELS).map((name) => [name, `${standIn(name)}export * from './pipeline.js'`]),
     ['readme.js', read('README.md').match(/^```js\n([\s\S]*?)^```$/m)[1]],
   ]
@@ -68,7 +68,7 @@ export async function createProject() {
 }
 
 /** Runs a program that listens on `PORT`. */
-export async function serve(command, args, env, cwd) {
+export async function serve(command, args, env, cwd, patience = {}) {
   const PORT = await freePort()
   const child = spawn(command, args, {
     cwd,
@@ -82,7 +82,7 @@ export async function serve(command, args, env, cwd) {
   })
   const url = `http://127.0.0.1:${PORT}`
   const answers = () => fetch(url, { method: 'HEAD' }).then(Boolean, () => false)
-  await vi.waitUntil(async () => child.exitCode !== null || (await answers()), POLL)
+  await vi.waitUntil(async () => child.exitCode !== null || (await answers()), { ...POLL, ...patience })
   if (child.exitCode !== null) await closed.then(() => Promise.reject(new Error(log)))
   return { url, stop: () => child.kill() && closed }
 }

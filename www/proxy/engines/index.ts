@@ -2,12 +2,15 @@ import type { Authorizer, Principal } from 'mayread'
 import { authzen } from 'mayread/authzen'
 import { openfga } from 'mayread/openfga'
 import { spicedb } from 'mayread/spicedb'
-import type { Settings } from './settings.ts'
+import type { Caller } from '../routes/router.ts'
+import type { Settings } from '../settings.ts'
+import { httpEngine } from './http.ts'
+import { probeEngine } from './probe.ts'
 
 /** Cerbos matches rules by role. Everyone has this one, and conditions read the groups. */
 const CERBOS_ROLES = { 'cerbos.roles': ['user'] }
 
-export function createAuthorizer(settings: Settings): Authorizer {
+export function createAuthorizer(settings: Settings): Authorizer<Caller> {
   // An id that is left out gets the adapter's default, which begins with the tenant.
   const entity = (type: string, id: string) => (settings.ENGINE_IDS === 'plain' ? { type, id } : { type })
   const action = settings.ENGINE_ACTION
@@ -20,6 +23,10 @@ export function createAuthorizer(settings: Settings): Authorizer {
   }
 
   switch (settings.ENGINE) {
+    case 'http':
+      return httpEngine(settings)
+    case 'probe':
+      return probeEngine(settings)
     case 'cerbos':
       return authzen({ ...common, action, subject: (it) => ({ ...common.subject(it), properties: CERBOS_ROLES }) })
     case 'authzen':

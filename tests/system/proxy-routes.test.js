@@ -1,0 +1,261 @@
+// Routes, the `http` and `probe` engines and `IDENTITY_URL`, through both entries of the proxy.
+import { request } from 'node:http'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { readSettings } from '../../www/proxy/settings.ts'
+import { MANIFEST, ROOT } from '../support/consumer.js'
+import { startProxy } from '../support/proxy.js'
+import { signedIn, startMocks } from '../support/proxy-mocks.js'
+import { startCommand } from '../support/serve.js'
+
+const JSON_TYPE = { 'content-type': 'application/json' }
+const NO_TOKENS = { JWKS_URL: '', TOKEN_ISSUER: '', TOKEN_AUDIENCE: '' }
+
+const ENTRIES = {
+  'the Worker': startProxy,
+  'mayread serve': (env) => startCommand(process.execPath, [join(ROOT, MANIFEST.bin.mayread), 'serve'], env),
+}
+
+describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
+  /** `changes` gets the mocks' URL. `mocks.at` holds the replies of any path but the origin's. */
+  async function start(changes) {
+    const mocks = await startMocks()
+    onTestFinished(mocks.stop)
+    mocks.at = {}
+    mocks.reply = { text: 'answer', sources: [{ id: 'a' }] }
+    mocks.respond = (response, { url }) => {
+      response.removeHeader('mayread-receipt')
+      const [status, body] = url.startsWith('/origin') ? [200, mocks.reply] : (mocks.at[url] ?? [404])
+      response.writeHead(status, { ...JSON_TYPE, location: '/elsewhere' }).end(JSON.stringify(body))
+    }
+    const settings = Object.entries({ ...mocks.settings, ...changes(mocks.url) })
+    const proxy = await startEntry(
+      Object.fromEntries(settings.map(([name, it]) => [name, typeof it === 'object' ? JSON.stringify(it) : `${it}`])),
+    )
+    onTestFinished(proxy.stop)
+    const token = await signedIn()
+
+    /** With `node:http`, which sends a path as it is written. */
+    function send(path, { method = 'POST', headers, body = '{}' } = {}) {
+      const all = Object.entries({ ...token, ...JSON_TYPE, ...headers }).filter(([, value]) => value)
+      return new Promise((resolve, reject) => {
+        request(proxy.url, { path, method, headers: Object.fromEntries(all), agent: false }, async (response) => {
+          const cache = response.headers['cache-status']?.match(/\w+$/)[0]
+          resolve({ status: response.statusCode, cache, text: await text(response) })
+        })
+          .on('error', reject)
+          .end(method === 'GET' ? undefined : body)
+      })
+    }
+    const seen = (start) => mocks.received.filter(({ url }) => url.startsWith(start))
+    return { mocks, send, seen }
+  }
+
+  const ASK = { path: '/ask', method: 'post', receipt: '{used: sources[].id}' }
+
+  test('lets no spelling of a path round the list of routes', async () => {
+    const { send, seen } = await start(() => ({ ROUTES: [ASK, { path: '/ราคา', cache: false }] }))
+    const others = [
+      '/',
+      '/admin',
+      '/ASK',
+      '/ask/',
+      '//ask',
+      '/%61sk',
+      '/ask;x',
+      '/ask%00',
+      '/ask/../admin',
+      '/ask/%2e%2E/admin',
+    ]
+    for (const path of [...others, '/ask/..%2fadmin', '/ask\\..\\admin', '/ask%3f/../admin']) {
+      expect((await send(path)).status, path).toBe(404)
+    }
+    expect([(await send('/ask', { method: 'GET' })).status, seen('/')]).toEqual([404, []])
+
+    const headers = { 'x-http-method-override': 'DELETE', x_original_url: '/admin' }
+    expect([(await send('/admin/../ask', { headers })).cache, (await send('/ask')).status]).toEqual(['miss', 200])
+    expect([seen('/')[0].url, JSON.stringify(seen('/')[0].headers)]).toEqual([
+      '/origin/ask',
+      expect.not.stringMatching(/DELETE|admin/),
+    ])
+    expect((await send(encodeURI('/ราคา'))).cache).toBe('bypass')
+  })
+
+  test.each([
+    [[{ id: 'a' }], 200],
+    [[], 200],
+    [[{ id: 'a' }, { id: 'b' }], 403],
+    [[{ id: 'a' }, { title: 'no id' }], 502],
+    [[{ id: 7 }], 502],
+    [null, 502],
+  ])('with the sources %j gives %i', async (sources, status) => {
+    const { mocks, send } = await start(() => ({ ROUTES: [ASK] }))
+    mocks.reply.sources = sources
+    const reply = await send('/ask')
+    expect([reply.status, reply.text.includes('answer')]).toEqual([status, status === 200])
+  })
+
+  test('sets fields that no client can unset, and refuses what it cannot rewrite', async () => {
+    const { send, seen } = await start(() => ({ ROUTES: [{ ...ASK, set: { with_refs: true } }] }))
+    const refused = [
+      [415, '/ask', { headers: { 'content-type': 'text/plain' } }],
+      [415, '/ask', { headers: { 'content-encoding': 'gzip' } }],
+      [400, '/ask', { body: '[{"with_refs":false}]' }],
+      [400, '/ask', { body: Buffer.from('{"with_refs":false}', 'utf16le') }],
+      [400, '/ask?withRefs=0', {}],
+      [413, '/ask', { body: JSON.stringify({ q: 'q'.repeat(2 ** 20) }) }],
+    ]
+    for (const [status, path, init] of refused) expect((await send(path, init)).status).toBe(status)
+    expect(seen('/')).toEqual([])
+    const body = '{"n":9007199254740993,"with_refs":false,"WithRefs":false}'
+    for (const headers of [{}, { 'cache-control': 'no-store', 'content-type': 'application/json; charset=utf-7' }]) {
+      await send('/ask', { body, headers })
+      expect(seen('/').at(-1)).toMatchObject({ body: '{"n":9007199254740993,"with_refs":true}', headers: JSON_TYPE })
+    }
+  })
+
+  test("gives an unchanged origin its own key, and neither the client's token nor a pass", async () => {
+    const { send, seen } = await start(() => ({
+      ROUTES: [ASK],
+      ORIGIN_SECRET: '',
+      ORIGIN_HEADERS: { 'X-API-Key': 'key' },
+    }))
+    await send('/ask', { headers: { 'x-api-key': 'mine', 'mayread-principal': 'forged' } })
+    const { authorization, 'x-api-key': key, 'mayread-principal': pass } = seen('/')[0].headers
+    expect([authorization, key, pass]).toEqual([undefined, 'key', undefined])
+  })
+
+  test('asks the http engine, and releases nothing on a reply of any other shape', async () => {
+    const changes = (url) => ({
+      ROUTES: [ASK],
+      ENGINE: 'http',
+      ENGINE_URL: `${url}/may/`,
+      ENGINE_TOKEN: 'key',
+      TENANT: 'one',
+      TENANT_CLAIM: '',
+    })
+    const { mocks, send, seen } = await start(changes)
+    mocks.at['/may/'] = [200, { readable: ['a'] }]
+    expect([(await send('/ask')).cache, (await send('/ask')).cache]).toEqual(['miss', 'hit'])
+    const [{ body, headers }] = seen('/may')
+    expect([body, headers.authorization]).toEqual([
+      '{"principal":{"tenantId":"one","principalId":"ann"},"ids":["a"]}',
+      'Bearer key',
+    ])
+    for (const reply of [
+      [200, ['a']],
+      [200, { readable: 'a' }],
+      [200, { readable: [{ id: 'a', allowed: false }] }],
+      [302],
+      [500, { readable: ['a'] }],
+    ]) {
+      mocks.at['/may/'] = reply
+      expect((await send('/ask')).status).toBe(503)
+    }
+  })
+
+  test('probes as the caller, and no id changes the rest of the path', async () => {
+    const { mocks, send, seen } = await start((url) => ({
+      ROUTES: [ASK],
+      ENGINE: 'probe',
+      ENGINE_URL: `${url}/files/{id}/meta`,
+    }))
+    for (const [reply, status] of [
+      [204, 200],
+      [403, 403],
+      [404, 403],
+      [401, 503],
+      [302, 503],
+      [500, 503],
+    ]) {
+      mocks.at['/files/a/meta'] = [reply]
+      expect((await send('/ask', { headers: { cookie: 'sid=1' } })).status).toBe(status)
+    }
+    expect(seen('/files')[0]).toMatchObject({
+      method: 'GET',
+      headers: { cookie: 'sid=1', authorization: expect.stringMatching(/^Bearer /) },
+    })
+
+    mocks.received.length = 0
+    mocks.reply.sources = ['..', '.', '../x', 'a/../b', '..\\x', '/x', 'a?b#c', '%2e%2e', 'd/e f', '$&'].map((id) => ({
+      id,
+    }))
+    expect((await send('/ask', { body: '1' })).status).toBe(403)
+    expect(
+      mocks.received
+        .slice(1)
+        .map(({ url }) => url)
+        .sort(),
+    ).toEqual(['%24%26', '%252e%252e', 'a%3Fb%23c', 'd%2Fe%20f'].map((id) => `/files/${id}/meta`))
+  })
+
+  test('asks IDENTITY_URL on every request, with a token or a cookie', async () => {
+    const changes = (url) => ({
+      ...NO_TOKENS,
+      ROUTES: [ASK],
+      IDENTITY_URL: `${url}/me`,
+      PRINCIPAL_CLAIM: ['user', 'id'],
+    })
+    const { mocks, send, seen } = await start(changes)
+    mocks.engine.grant('acme/7', 'acme/a')
+    mocks.at['/me'] = [200, { org: 'acme', user: { id: 7 } }]
+    const byCookie = { headers: { authorization: '', cookie: 'sid=1' } }
+    expect([(await send('/ask')).cache, (await send('/ask', byCookie)).cache]).toEqual(['miss', 'hit'])
+    expect([(await send('/ask', { headers: { authorization: '' } })).status, seen('/me').length]).toEqual([401, 2])
+    const replies = [
+      [[401], 401],
+      [[302], 401],
+      [[200, null], 401],
+      [[200, { org: 'acme', user: { id: 2 ** 60 } }], 401],
+      [[200], 503],
+      [[500], 503],
+    ]
+    for (const [reply, status] of replies) {
+      mocks.at['/me'] = reply
+      expect((await send('/ask')).status).toBe(status)
+    }
+    expect([seen('/origin').length, seen('/elsewhere').length]).toEqual([1, 0])
+  })
+})
+
+describe('settings', () => {
+  const BASE = {
+    ORIGIN_URL: 'https://o.test',
+    IDENTITY_URL: 'https://o.test/me',
+    TENANT: 't',
+    ENGINE: 'http',
+    ENGINE_URL: 'https://o.test/may',
+  }
+
+  test.each([
+    [{ ROUTES: '[]' }, 'ROUTES must be'],
+    [{ ROUTES: '{"path":"/a"}' }, 'ROUTES must be'],
+    [{ ROUTES: [{ path: '/a/*' }] }, 'route 1: path must be'],
+    [{ ROUTES: [{ path: '/a', receipt: '{used: a[' }] }, 'route 1: receipt must be'],
+    [{ ROUTES: [{ path: '/a', receipt: 'tostring(a)' }] }, 'route 1: receipt must be'],
+    [{ ROUTES: [{ path: '/a', receipt: '' }] }, 'route 1: receipt is empty'],
+    [{ ROUTES: [{ path: '/a', Receipt: 'a' }] }, 'route 1: "Receipt" is not'],
+    [
+      { ROUTES: [{ path: '/a' }, { path: '/b/../a', method: 'POST' }] },
+      'route 2: its path and method are those of route 1',
+    ],
+    [{ ORIGIN_URL: 'http://origin:8000' }, 'ALLOW_HTTP'],
+    [{ ORIGIN_URL: 'http://origin:8000', ALLOW_HTTP: 'False' }, 'ALLOW_HTTP'],
+    [{ ENGINE: 'probe' }, '{id}'],
+    [{ ENGINE: 'probe', ENGINE_URL: 'https://{id}.test/{id}' }, '{id}'],
+    [{ ENGINE: 'probe', ENGINE_URL: 'https://o.test/{id}', ENGINE_TOKEN: 'admin' }, 'asks as the caller'],
+    [{ ENGINE_IDS: 'plain' }, 'ENGINE_IDS needs'],
+    [{ TENANT_CLAIM: 'org' }, 'TENANT_CLAIM needs'],
+    [{ JWKS_URL: 'https://o.test/keys' }, 'JWKS_URL needs'],
+    [{ REDIS_URL: 'redis://r' }, 'REDIS_URL needs mayread serve'],
+  ])('%j is refused', (changes, problem) => {
+    expect(readSettings({ ...BASE, ...changes }).problems).toEqual([expect.stringContaining(problem)])
+  })
+
+  test('ALLOW_HTTP allows http off loopback', () => {
+    expect(readSettings({ ...BASE, ORIGIN_URL: 'http://origin:8000', ALLOW_HTTP: 'TRUE' }).settings.ORIGIN_URL).toBe(
+      'http://origin:8000',
+    )
+  })
+})

@@ -1,0 +1,35 @@
+import { copyOf, namesPin, pinFields, problem, Tap } from '#internal'
+
+const BODY_BYTES = 2 ** 20
+
+/** The request with the route's fields set, or a refusal if that cannot be made sure of. */
+export async function withPins(request: Request, pins: string): Promise<Request | Response> {
+  const headers = new Headers(request.headers)
+  if (!/^application\/([\w.-]+\+)?json\s*(;|$)/i.test(headers.get('content-type') ?? '') || !request.body) {
+    return refuse(415, 'This route takes a JSON body, with Content-Type: application/json.')
+  }
+  if (!/^(identity)?$/i.test(headers.get('content-encoding') ?? '')) {
+    return refuse(415, 'This route takes no compressed body.')
+  }
+  // Some servers lay the query over the body.
+  const names = [...new URL(request.url).searchParams.keys()].map((name) => name.replace('[', '.'))
+  if (namesPin(names, pins)) return refuse(400, 'The query names a field that this route sets.')
+
+  const tap = new Tap(request.body.getReader(), BODY_BYTES)
+  const ending = await tap.ended
+  if (ending === 'too_large') return refuse(413, 'This route takes a body of at most 1 MiB.')
+  const body = ending === 'whole' && pinFields(tap.bytes, pins)
+  if (!body) return refuse(400, 'The body must be one JSON object, in UTF-8.')
+  // Under another charset, the origin would read other fields than the proxy did.
+  headers.set('content-type', 'application/json')
+  headers.set('content-length', String(body.length))
+  headers.delete('transfer-encoding')
+  return copyOf(request, { body, headers })
+}
+
+function refuse(status: 400 | 413 | 415, detail: string): Response {
+  const response = problem(status, {}, detail)
+  // The gate adds its own to whatever its origin gives.
+  response.headers.delete('cache-status')
+  return response
+}

@@ -1,0 +1,18 @@
+import type { RequestListener } from 'node:http'
+import { PrometheusExporter } from '@opentelemetry/exporter-prometheus'
+import { MeterProvider } from '@opentelemetry/sdk-metrics'
+import type { Gate } from 'mayread'
+import { instrument } from 'mayread/otel'
+
+/** Health says nothing of Redis or the engine: taking every replica out for their sake would make an outage of a miss. */
+export function createAdmin<Env>(gate: Gate<Env>, isHealthy: () => boolean): RequestListener {
+  const exporter = new PrometheusExporter({ preventServerStart: true, withoutScopeInfo: true, withoutTargetInfo: true })
+  instrument(gate, { meterProvider: new MeterProvider({ readers: [exporter] }) })
+
+  return (request, response) => {
+    const [path] = (request.url ?? '').split('?')
+    if (path === '/metrics') return exporter.getMetricsRequestHandler(request, response)
+    const [status, text] = path !== '/healthz' ? [404, 'not found'] : isHealthy() ? [200, 'ok'] : [503, 'draining']
+    response.writeHead(status, { 'content-type': 'text/plain' }).end(`${text}\n`)
+  }
+}
