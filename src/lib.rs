@@ -23,9 +23,13 @@ pub mod gate;
 pub mod http;
 pub mod input;
 pub mod json;
+pub mod matching;
 pub mod reason;
 pub mod release;
+pub mod similar;
 pub mod value;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", feature = "gate"))]
 pub mod wasm;
+#[cfg(all(target_arch = "wasm32", feature = "similar"))]
+pub mod wasm_similar;

@@ -40,6 +40,7 @@ reasons! {
     RevisionsFailed "revisions_failed",
     ClockFailed "clock_failed",
     FilterFailed "filter_failed",
+    SimilarFailed "similar_failed",
     RulesFailed "rules_failed",
     OriginFailed "origin_failed",
     Aborted "aborted",

@@ -35,9 +35,19 @@ pub struct Admission {
     pub key: String,
     pub shared: bool,
     pub entry_id: String,
+    pub not_shared: Option<NotShared>,
+    pub expires_at: f64,
     /// With the answer after it, a record of this one entry.
     pub index: Vec<u8>,
     pub store_seconds: f64,
+}
+
+/// Why an answer is kept for its asker, though the gate shares.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NotShared {
+    Private,
+    WithheldUnknown,
+    GroupsUnknown,
 }
 
 pub fn admit<V: Value>(start: &Start<V>, fresh: &Fresh, now: f64) -> Result<Admission, Reason> {
@@ -73,6 +83,13 @@ pub fn admit<V: Value>(start: &Start<V>, fresh: &Fresh, now: f64) -> Result<Admi
         key: key.clone(),
         shared,
         entry_id: hex(fresh.entry_id),
+        not_shared: match (&keys.shared, terms.private) {
+            _ if shared || start.share == Share::Principal => None,
+            (_, true) => Some(NotShared::Private),
+            (None, _) => Some(NotShared::GroupsUnknown),
+            (Some(_), _) => Some(NotShared::WithheldUnknown),
+        },
+        expires_at,
         index: write_index(key, &[entry]),
         store_seconds: store_seconds(expires_at, now),
     })

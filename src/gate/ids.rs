@@ -24,6 +24,10 @@ impl<'a> Ids<'a> {
         &self.list
     }
 
+    pub fn sorted(&self) -> Vec<&'a str> {
+        self.set.iter().copied().collect()
+    }
+
     pub fn to_vec(&self) -> Vec<String> {
         self.list.iter().map(|id| id.to_string()).collect()
     }

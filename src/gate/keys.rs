@@ -123,19 +123,19 @@ fn generation_key(tenant: &str, principal: Option<&str>) -> String {
 }
 
 /// Each field follows its length, so that no two lists of fields give the same bytes.
-struct Fields(Vec<u8>);
+pub(crate) struct Fields(Vec<u8>);
 
 impl Fields {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(Vec::with_capacity(256))
     }
 
-    fn add(mut self, field: impl AsRef<[u8]>) -> Self {
+    pub fn add(mut self, field: impl AsRef<[u8]>) -> Self {
         super::record::write_bytes(&mut self.0, field.as_ref());
         self
     }
 
-    fn key(self) -> String {
+    pub fn key(self) -> String {
         hex(&sha256(&self.0))
     }
 }

@@ -7,6 +7,7 @@ pub mod ids;
 pub mod keys;
 pub mod lookup;
 pub mod nesting;
+pub mod overflow;
 pub mod receipt;
 pub mod record;
 pub mod reply;

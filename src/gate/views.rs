@@ -1,4 +1,4 @@
-//! Which answers a shared question keeps: one for each of several views of the documents.
+//! Which answers the record of a shared question holds: one for each of its first few views of the documents.
 
 use super::MAX_IDS;
 use super::admit::store_seconds;
@@ -14,38 +14,25 @@ const MAX_ANSWER_BYTES: usize = 2 << 20;
 #[derive(Debug)]
 pub struct Merged {
     pub index: Vec<u8>,
-    /// Where the new answer starts in the fresh record.
-    pub answer_start: usize,
     /// The answers of the old record that follow the new answer.
     pub kept: Vec<Range<usize>>,
     pub store_seconds: f64,
 }
 
-/// Puts the entry of `fresh` before those of `old` that are still of use, as far as the limits go.
-/// `None` if `old` is no record to add to.
+/// Puts the entry of `fresh` before those of `old` that are still of use. `None` if they do not all fit: no view
+/// pushes out another, and so this one goes to the [`super::overflow`].
 pub fn merge<V: Value>(key: &str, fresh: &V, old: &V, now: f64) -> Option<Merged> {
-    let (fresh, old) = (Record::read(fresh)?, Record::read(old)?);
+    let (fresh, old) = (Record::read(fresh)?, Record::read(old));
     let mut views = fresh.entries(key)?;
     let newest = views.first()?.clone();
-    let mut ids: Ids = newest.ids().collect();
-    let mut bytes = newest.answer.len();
-    for view in old.entries(key)? {
-        if alive(view.expires_at, now).is_err() || supersedes(&newest, &view) {
-            continue;
-        }
-        for id in view.ids() {
-            ids.add(id);
-        }
-        bytes += view.answer.len();
-        if views.len() == MAX_VIEWS || ids.list().len() > MAX_IDS || bytes > MAX_ANSWER_BYTES {
-            break;
-        }
-        views.push(view);
-    }
+    let others = old.as_ref().and_then(|old| old.entries(key)).unwrap_or_default();
+    views.extend(others.into_iter().filter(|view| alive(view.expires_at, now).is_ok() && !supersedes(&newest, view)));
+    let ids: Ids = views.iter().flat_map(Stored::ids).collect();
+    let bytes: usize = views.iter().map(|view| view.answer.len()).sum();
+    let fits = views.len() <= MAX_VIEWS && ids.list().len() <= MAX_IDS && bytes <= MAX_ANSWER_BYTES;
     let last_expiry = views.iter().map(|view| view.expires_at).fold(0.0, f64::max);
-    Some(Merged {
+    (fits || views.len() == 1).then(|| Merged {
         index: write_index(key, &views),
-        answer_start: newest.answer.start,
         kept: views.iter().skip(1).map(|view| view.answer.clone()).collect(),
         store_seconds: store_seconds(last_expiry, now),
     })

@@ -65,7 +65,7 @@ fn end_of(name: &str) -> &str {
 }
 
 /// A name as one short line. It is a client's or a model's text, and goes to a log.
-fn shown(name: &str) -> String {
+pub(crate) fn shown(name: &str) -> String {
     end_of(name).chars().map(|c| if c.is_control() { '?' } else { c }).collect()
 }
 
@@ -76,6 +76,6 @@ fn list(header: &str) -> impl Iterator<Item = String> {
 }
 
 /// `text/html` of `text/html; charset=utf-8`.
-fn media_type(value: &str) -> &str {
+pub(crate) fn media_type(value: &str) -> &str {
     value.split(';').next().unwrap_or_default().trim_ascii()
 }

@@ -29,7 +29,7 @@ pub fn part_in_line(framing: Framing, line: &[u8]) -> Result<Option<String>, Ref
     let text = String::from_utf8_lossy(line);
     let trimmed = text.trim_start_matches('\u{feff}').trim_ascii();
     let (part, is_in_place) = match (in_comment(trimmed), in_member(trimmed)?) {
-        (Some(part), _) => (part.into(), framing == Framing::Events),
+        (Some(part), _) => (part.into(), framing == Framing::Events && trimmed.starts_with(':')),
         (_, Some(part)) => (part, matches!(framing, Framing::Lines | Framing::Json)),
         _ => return Ok(None),
     };
@@ -62,15 +62,15 @@ pub fn records(declared: Framing, bytes: &[u8]) -> Result<Vec<String>, Refusal> 
 }
 
 fn in_comment(line: &str) -> Option<&str> {
-    let (name, rest) = line.strip_prefix(':')?.trim_ascii_start().split_at_checked(COMMENT.len())?;
+    let (name, rest) = line.strip_prefix(':').unwrap_or(line).trim_ascii_start().split_at_checked(COMMENT.len())?;
     name.eq_ignore_ascii_case(COMMENT).then(|| rest.trim_start_matches([':', ' ', '\t']))
 }
 
 fn in_member(line: &str) -> Result<Option<String>, Refusal> {
-    let Some(inside) = line.strip_prefix('{') else { return Ok(None) };
+    let Some(inside) = line.strip_prefix(['{', '"']) else { return Ok(None) };
     let json = Json::parse(line);
     let part = json.root().field(MEMBER);
-    // A line that broke off, or that Python's `str` made of a dict, still shows what it was meant to be.
+    // A line that broke off, that is one of several, or that Python's `str` made of a dict, still shows what it was meant to be.
     let begins_as_part = inside.trim_start_matches([' ', '"', '\'']).starts_with(MEMBER) && json.root().is_absent();
     match (part.is_absent(), json.root().members().count()) {
         (true, _) if !begins_as_part => Ok(None),

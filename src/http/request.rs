@@ -6,6 +6,9 @@ use super::{Headers, Refusal, list, media_type};
 use crate::input::sorted_set;
 use crate::json::Json;
 use crate::json::write::{array, quote};
+use crate::matching::Plan;
+use crate::matching::paths::HOST;
+use crate::matching::words::Compose;
 use crate::reason::Reason;
 use crate::value::Value;
 
@@ -22,6 +25,11 @@ pub struct Route {
     pub ignore: Vec<String>,
     /// The app's tools that only read.
     pub tools: Vec<String>,
+    pub by_wording: bool,
+    /// Where the person's text is, if not in a known place.
+    pub question: Vec<String>,
+    /// Whether the query and the body count as [`crate::matching`] writes them, and not by their bytes.
+    pub rewrites: bool,
 }
 
 pub struct Request<V> {
@@ -66,8 +74,21 @@ impl Route {
     pub fn new(vary: &[String], custom_key: bool, ignore: &[String], tools: Vec<String>) -> Self {
         let varied: Vec<_> = vary.iter().flat_map(|name| list(name)).collect();
         let varied = sorted_set(&varied).into_iter().filter(|name| !ALWAYS_KEYED.contains(name));
-        let keyed = ALWAYS_KEYED.into_iter().chain(varied).map(String::from).collect();
-        Self { keyed, custom_key, ignore: ignore.iter().map(|name| name.to_ascii_lowercase()).collect(), tools }
+        let ignore: Vec<_> = ignore.iter().map(|name| name.to_ascii_lowercase()).collect();
+        let keyed =
+            ALWAYS_KEYED.into_iter().chain(varied).map(String::from).filter(|name| !ignore.contains(name)).collect();
+        let rewrites = ignore.iter().any(|name| name != HOST);
+        Self { keyed, custom_key, ignore, tools, by_wording: false, question: Vec::new(), rewrites }
+    }
+
+    /// This route under `match: 'wording'`.
+    pub fn by_wording(self, question: Vec<String>) -> Self {
+        Self { by_wording: true, question, rewrites: true, ..self }
+    }
+
+    pub fn plan(&self, compose: Compose) -> Plan<'_> {
+        let Self { by_wording, ignore, question, .. } = self;
+        Plan { by_wording: *by_wording, drops_chat_ids: *by_wording, ignore, question, compose }
     }
 
     pub fn search(&self, place: &'static str) -> Search<'_> {
@@ -140,14 +161,37 @@ fn reading<V: Value>(request: &Request<V>, route: &Route) -> Result<BodyReading,
 fn head<V: Value>(request: &Request<V>, route: &Route) -> Option<String> {
     let value = |name: &String| match request.headers.values.get(&V::of_text(name)) {
         absent if absent.is_nothing() => Some(None),
-        value => value.string().map(Some),
+        value => value.string().map(|value| Some(if route.rewrites { without_boundary(name, value) } else { value })),
     };
     let values: Vec<_> = route.keyed.iter().map(value).collect::<Option<_>>()?;
+    let mut url = request.url.as_str();
+    if route.ignore.iter().any(|name| name == HOST) {
+        url = without_origin(url);
+    }
+    if route.rewrites {
+        url = url.split('?').next().unwrap_or_default();
+    }
     let mut json = vec![b'['];
-    let url = if route.ignore.iter().any(|name| name == "host") { without_origin(&request.url) } else { &request.url };
-    for text in [if route.custom_key { "key" } else { "body" }, &request.method, url] {
+    for text in [
+        if route.custom_key {
+            "key"
+        } else if route.by_wording {
+            "wording"
+        } else {
+            "body"
+        },
+        &request.method,
+        url,
+    ] {
         quote(&mut json, text);
         json.push(b',');
+    }
+    if route.rewrites {
+        // An answer that was stored while a field was ignored may depend on it, so new options begin with no entry.
+        for paths in [&route.ignore, &route.question] {
+            array(&mut json, paths, |json, path| quote(json, path));
+            json.push(b',');
+        }
     }
     array(&mut json, &route.keyed, |json, name| quote(json, name));
     json.push(b',');
@@ -160,7 +204,13 @@ fn head<V: Value>(request: &Request<V>, route: &Route) -> Option<String> {
 }
 
 /// `/ask?q=1` of `https://example.com/ask?q=1`.
-fn without_origin(url: &str) -> &str {
+pub(crate) fn without_origin(url: &str) -> &str {
     let path = url.split_once("://").and_then(|(_, rest)| rest.get(rest.find('/')?..));
     path.unwrap_or(url)
+}
+
+/// A boundary is random. A form that counts by its bytes has its own in those.
+pub(crate) fn without_boundary(name: &str, value: String) -> String {
+    let is_form = name == "content-type" && media_type(&value).eq_ignore_ascii_case("multipart/form-data");
+    if is_form { media_type(&value).into() } else { value }
 }

@@ -54,7 +54,9 @@ pub fn judge_head<V: Value>(status: usize, headers: &Headers<V>, route: &Route) 
     if allowed.no_store && framing != Framing::Events {
         return Err(Reason::NoStore.into());
     }
-    if !list(&headers.value("vary")).all(|name| route.keyed.contains(&name) || is_harmless(&name)) {
+    if !list(&headers.value("vary"))
+        .all(|name| route.keyed.contains(&name) || route.ignore.contains(&name) || is_harmless(&name))
+    {
         return Err(Reason::Vary.into());
     }
     if headers.is_encoded() {

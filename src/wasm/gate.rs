@@ -9,8 +9,8 @@ use crate::gate::keys::{self, Principal, Question, Revisions};
 use crate::gate::lookup::{self, Hit, Offer};
 use crate::gate::receipt::Receipt;
 use crate::gate::reply::Reply;
-use crate::gate::snapshot::{self, Handover};
-use crate::gate::{fresh, nesting, storing, views};
+use crate::gate::snapshot::{self, Handover, Held};
+use crate::gate::{fresh, nesting, overflow, storing, views};
 use crate::value::Value;
 
 export! {
@@ -132,5 +132,32 @@ export! {
 
     fn merge_views as mergeViews(key: "string", fresh: "Bytes", old: "Bytes", now: "number") -> "Merged | undefined" {
         views::merge(&key.read::<String>()?, &fresh, &old, now.read()?)
+    }
+
+    /// What an entry is bound to, if the store held it.
+    fn generations_of as generationsOf(held: "Held", shared: "boolean") -> "Bytes | undefined" {
+        held.read::<Held<Js>>()?.generations(shared.read()?)
+    }
+
+    fn directory_key as directoryKey(shared_key: "string") -> "string" {
+        overflow::directory_key(&shared_key.read::<String>()?)
+    }
+
+    fn directory_ids as directoryIds(directory: "Bytes", now: "number") -> "string[]" {
+        overflow::ids(&directory.read::<Vec<u8>>()?, now.read()?)
+    }
+
+    fn choose_view as chooseView(shared_key: "string", directory: "Bytes", reply: "Reply", now: "number") -> "string | undefined" {
+        let (key, directory, now): (String, Vec<u8>, _) = (shared_key.read()?, directory.read()?, now.read()?);
+        reply.read::<Reply<Js>>()?.standings().ok().and_then(|it| overflow::choose(&key, &directory, &it, now))
+    }
+
+    fn list_view as listView(shared_key: "string", fresh: "Bytes", directory: "Bytes | undefined", now: "number") -> "Listing | undefined" {
+        let directory: Option<Vec<u8>> = directory.read()?;
+        overflow::list(&shared_key.read::<String>()?, &fresh, &directory.unwrap_or_default(), now.read()?)
+    }
+
+    fn as_own as asOwn(snapshot: "Snapshot", fresh: "Bytes") -> "Placed | undefined" {
+        overflow::as_own::<Js>(&snapshot.read()?, &fresh)
     }
 }

@@ -5,8 +5,19 @@ use crate::http::request::{self, Route};
 use crate::http::{ending, history, parts, pins, response};
 
 export! {
-    fn route as route(vary: "readonly string[]", custom_key: "boolean", ignore: "readonly string[]", tools: "readonly string[]") -> "Route" {
-        Route::new(&vary.read::<Vec<String>>()?, custom_key.read()?, &ignore.read::<Vec<String>>()?, tools.read()?)
+    /// `question` is given for a route that matches by wording, and for no other.
+    fn route as route(
+        vary: "readonly string[]",
+        custom_key: "boolean",
+        ignore: "readonly string[]",
+        tools: "readonly string[]",
+        question: "readonly string[] | undefined"
+    ) -> "Route" {
+        let route = Route::new(&vary.read::<Vec<String>>()?, custom_key.read()?, &ignore.read::<Vec<String>>()?, tools.read()?);
+        match question.read()? {
+            Some(question) => route.by_wording(question),
+            None => route,
+        }
     }
 
     fn judge_request as judgeRequest(request: "RequestHead", route: "Route") -> "Cacheable | Refusal" {

@@ -21,5 +21,6 @@ mod cross;
 pub mod gate;
 pub mod http;
 mod js;
+pub mod matching;
 mod shapes;
 mod slots;

@@ -6,12 +6,13 @@
 use super::cross::{FromJs, ToJs, shape, words};
 use super::js::Js;
 use crate::core_api::retrieval::Authorized;
-use crate::gate::admit::{Admission, Start};
+use crate::gate::admit::{Admission, NotShared, Start};
 use crate::gate::candidates::{Row, Selection};
 use crate::gate::fresh::Occasion;
 use crate::gate::keys::{Keys, Share};
 use crate::gate::lookup::{Check, CheckedSource, Offer, Offers};
 use crate::gate::nesting::{Relation, Tie};
+use crate::gate::overflow::{Listing, Placed};
 use crate::gate::receipt::{Receipt, Source, Terms};
 use crate::gate::reply::Reply;
 use crate::gate::snapshot::{Handover, Held, Snapshot};
@@ -21,6 +22,8 @@ use crate::http::framing::Framing;
 use crate::http::request::{BodyReading, Cacheable, Request, Route, Wish};
 use crate::http::response::Head;
 use crate::http::{Headers, Refusal};
+use crate::matching::explain::Profile;
+use crate::matching::{Asked, Matched};
 use crate::reason::Reason;
 use crate::release::{Role, Verdict};
 use crate::value::Value;
@@ -37,6 +40,7 @@ export interface Hit extends Offer { answer: Bytes }";
 
 words!(Share { Principal "principal", Groups "groups", Tenant "tenant" });
 words!(Audience { Nobody "nobody", Asker "asker", Others "others" });
+words!(NotShared { Private "private", WithheldUnknown "withheld_unknown", GroupsUnknown "groups_unknown" });
 words!(Tie { Joins "joins", Guards "guards", Apart "apart" });
 words!(Role { Used "used", Withheld "withheld" });
 words!(Verdict { Readable "readable", Unreadable "unreadable", Changed "changed" });
@@ -161,14 +165,41 @@ shape!(Admission = Admission: [ToJs] {
     key as key: "string",
     shared as shared: "boolean",
     entry_id as entryId: "string",
+    not_shared as notShared?: "NotShared",
+    expires_at as expiresAt: "number",
     index as index: "Bytes",
     store_seconds as storeSeconds: "number",
 });
 shape!(Merged = Merged: [ToJs] {
     index as index: "Bytes",
-    answer_start as answerStart: "number",
     kept as kept: "[start: number, end: number][]",
     store_seconds as storeSeconds: "number",
+});
+shape!(Placed = Placed: [ToJs] {
+    key as key: "string",
+    index as index: "Bytes",
+});
+shape!(Listing = Listing: [ToJs] {
+    view as view: "Placed",
+    directory as directory: "Bytes",
+    store_seconds as storeSeconds: "number",
+});
+
+// Matching
+
+shape!(Asked = Asked: [FromJs] {
+    url as url: "string",
+    content_type as contentType: "string",
+    body as body: "Bytes",
+});
+shape!(Matched = Matched: [ToJs] {
+    body as body: "Bytes",
+    text_start as textStart: "number",
+    typed as typed?: "string",
+});
+shape!(Profile = Profile: [ToJs] {
+    topic as topic: "string",
+    facets as facets: "string[]",
 });
 
 // HTTP
@@ -178,6 +209,9 @@ shape!(Route = Route: [ToJs, FromJs] {
     custom_key as customKey: "boolean",
     ignore as ignore: "string[]",
     tools as tools: "string[]",
+    by_wording as byWording?: "boolean",
+    question as question: "string[]",
+    rewrites as rewrites?: "boolean",
 });
 shape!(Refusal = Refusal: [ToJs] {
     reason as reason: "Reason",

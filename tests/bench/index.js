@@ -7,8 +7,9 @@ import { http } from './http.js'
 import { services } from './services.js'
 import { soak } from './soak.js'
 import { start } from './start/index.js'
+import { vectors } from './vectors.js'
 
-const PARTS = { http, core, filter, scale, start, services, soak }
+const PARTS = { http, core, filter, scale, vectors, start, services, soak }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS).filter((name) => name !== 'soak')
 const unknown = names.find((name) => !Object.hasOwn(PARTS, name))

@@ -79,6 +79,8 @@ describe('a receipt that follows', () => {
     [EVENTS, ': Mayread-Receipt: {"used":[1],"withheld":["hidden"]}\n\n'],
     [EVENTS, `{"mayread_receipt":${PART}}\n\n`],
     [EVENTS, Uint8Array.of(...bytesOf(': Mayread-Receipt: {"used":["hidden'), 0xff, ...bytesOf('"]}\n\n'))],
+    [EVENTS, `Mayread-Receipt: ${PART}\n\n`],
+    [JSON_TYPE, `  "mayread_receipt": ${PART}\n`],
     [LINES, `: Mayread-Receipt: ${PART}\n`],
     [LINES, `{"text":"x","mayread_receipt":${PART}}\n`],
     [LINES, "{'mayread_receipt': {'withheld': ['hidden']}}\n"],
@@ -229,7 +231,8 @@ describe('requireReceipt', () => {
   })
 
   test('refuses with a status when the last record names an unreadable source', async () => {
-    const w = sending(LINES, ['{"text":"secret"}\n', '{"sources":["c"]}\n'], required)
+    // An empty list in an earlier record does not open the stream.
+    const w = sending(LINES, ['{"text":"secret","sources":[]}\n', '{"sources":["c"]}\n'], required)
     expect(await w.get()).toMatchObject({ status: 403, text: expect.not.stringContaining('secret') })
   })
 

@@ -140,10 +140,10 @@ test('a compressed stream is held to its late sources', async () => {
     await new Response(new Response('secret').body.pipeThrough(new CompressionStream('gzip'))).arrayBuffer(),
   )
   w.answerWith(({ used }) => {
-    // The gate reads the first two bytes before the response begins.
+    // The gate reads the first bytes before the response begins.
     const start = (controller) => {
-      controller.enqueue(zipped.slice(0, 2))
-      named.promise.then(() => controller.close(controller.enqueue(used(['secret']) ?? zipped.slice(2))))
+      controller.enqueue(zipped.slice(0, 3))
+      named.promise.then(() => controller.close(controller.enqueue(used(['secret']) ?? zipped.slice(3))))
     }
     return new Response(new ReadableStream({ start }), { headers: { 'content-encoding': 'gzip' } })
   })

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { DOCUMENTS, QUESTIONS } from '../support/assistant.js'
+import { DOCUMENTS, QUESTIONS, SPELLINGS } from '../support/assistant.js'
 import { play, READERS } from '../support/history.js'
 
 const USUAL = 18_000
@@ -12,6 +12,7 @@ const LENGTH = 100
 const reader = fc.constantFrom(...READERS)
 const id = fc.constantFrom(...DOCUMENTS)
 const question = fc.constantFrom(...QUESTIONS.keys())
+const spelling = fc.constantFrom(0, 0, 0, ...SPELLINGS.keys())
 const rarely = fc.constantFrom(false, false, false, false, true)
 const operation = (weight, type, fields) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) })
 
@@ -37,8 +38,8 @@ const during = fc.array(fc.array(fc.oneof(...changes, operation(20, 'ask', { rea
 const history = fc.array(
   fc.oneof(
     ...changes,
-    operation(75, 'ask', { reader, question, personal: rarely, repeat: rarely }),
-    operation(25, 'ask', { reader, question, personal: rarely, during }),
+    operation(75, 'ask', { reader, question, spelling, personal: rarely, repeat: rarely }),
+    operation(25, 'ask', { reader, question, spelling, personal: rarely, during }),
   ),
   { maxLength: 2 * LENGTH, size: 'max' },
 )
@@ -49,10 +50,21 @@ test.each(MODES)(
   "with share: '%s', no history leaks, serves a poorer or stale answer, or misses on a repeat",
   { timeout: 120_000 + 10 * OPERATIONS },
   async (share) => {
-    const kinds = ['hits', 'misses', 'refusals', 'repeats', 'nestedHits', 'rotatedHits', 'stoppedStreams', 'inShadow']
+    const kinds = [
+      'hits',
+      'misses',
+      'refusals',
+      'repeats',
+      'nestedHits',
+      'rotatedHits',
+      'stoppedStreams',
+      'inShadow',
+      'wrongHits',
+    ]
     const totals = Object.fromEntries(['operations', 'sharedHits', ...kinds].map((kind) => [kind, 0]))
     const through = fc.constantFrom('wrap', 'json', 'stream')
-    const setup = fc.record({ share: fc.constant(share), sealed: fc.boolean(), through })
+    const matching = fc.constantFrom('exact', 'wording', 'similar')
+    const setup = fc.record({ share: fc.constant(share), sealed: fc.boolean(), through, matching })
     const property = fc.asyncProperty(setup, history, (setup, operations) => play(setup, operations, totals))
     await fc.assert(property, { seed: SEED, numRuns: Math.ceil(OPERATIONS / LENGTH / MODES.length), unbiased: true })
     if (OPERATIONS > USUAL) console.log(share, totals)

@@ -36,16 +36,15 @@ describe("share: 'tenant'", () => {
     ['1,024 ids', 5, { idsEach: 256 }],
     ['2 MiB', 3, { bytes: 1_000_000 }],
     ['8 views in a sealed store', 9, { store: mapStore(), secret: SECRET }],
-  ])('a question holds %s, checked in one call, and then drops the oldest', async (_, count, options) => {
-    const [w, [oldest, ...rest]] = manyViews(count, options)
-    await w.hits(oldest, ...rest)
+  ])('a question holds %s, checked in one call, and a further view pushes none out', async (_, count, options) => {
+    const [w, people] = manyViews(count, options)
+    await w.hits(...people)
     w.asked.length = 0
-    for (const who of rest) {
+    for (const who of people) {
       const { hit, text } = await w.ask(who)
       expect([hit, text.trim()]).toEqual([true, `${who.principalId}/0`])
     }
-    expect(w.asked).toHaveLength(rest.length)
-    expect((await w.ask(oldest)).hit).toBe(false)
+    expect(w.asked).toHaveLength(people.length)
   })
 
   test('a new view does not extend the life of an older one', async () => {

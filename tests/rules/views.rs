@@ -3,11 +3,11 @@ use mayread::gate::record::Stored;
 use mayread::gate::views::merge;
 use mayread::value::Value;
 
-/// The positions of the old views that stay, at the time 1000.
-fn kept(newest: Stored, old: &[Stored]) -> Vec<u8> {
+/// The positions of the old views that stay, at the time 1000. `None` if the new one does not fit beside them.
+fn kept(newest: Stored, old: &[Stored]) -> Option<Vec<u8>> {
     let old = record("key", old);
-    let merged = merge("key", &record("key", &[newest]), &old, 1000.0).unwrap();
-    merged.kept.into_iter().map(|range| old.bytes(range).unwrap()[0]).collect()
+    let merged = merge("key", &record("key", &[newest]), &old, 1000.0)?;
+    Some(merged.kept.into_iter().map(|range| old.bytes(range).unwrap()[0]).collect())
 }
 
 #[test]
@@ -16,8 +16,8 @@ fn a_new_view_comes_before_the_old_ones_and_extends_none() {
     let fresh = record("key", std::slice::from_ref(&new));
     let merged = merge("key", &fresh, &record("key", std::slice::from_ref(&old)), 1000.0).unwrap();
     assert_eq!(merged.index, mayread::gate::record::write_index("key", &[new, old]));
-    assert_eq!((merged.answer_start + 3, merged.store_seconds), (fresh.byte_length().unwrap(), 9.0));
-    assert!(merge("key", &fresh, &bytes(&[1]), 1000.0).is_none());
+    assert_eq!(merged.store_seconds, 9.0);
+    assert!(merge("key", &fresh, &bytes(&[1]), 1000.0).unwrap().kept.is_empty());
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn views_that_can_never_be_released_again_make_room() {
         entry(&["a@2"], &[]),
         entry(&["a@2", "b@1"], &["c"]),
     ];
-    assert_eq!(kept(entry(&["a@2"], &["c"]), &old), [4, 5]);
+    assert_eq!(kept(entry(&["a@2"], &["c"]), &old).unwrap(), [4, 5]);
 }
 
 #[test]
@@ -38,9 +38,11 @@ fn a_question_holds_8_views_1024_ids_and_2_mib() {
     let names: Vec<String> = (0..1025).map(|it| it.to_string()).collect();
     let ids: Vec<&str> = names.iter().map(String::as_str).collect();
     let singles: Vec<_> = (1..=8).map(|it| entry(&ids[it..=it], &[])).collect();
-    assert_eq!(kept(entry(&ids[..1], &[]), &singles), [0, 1, 2, 3, 4, 5, 6]);
-    assert_eq!(kept(entry(&ids[..1], &ids[2..1024]), &[singles[0].clone(), entry(&ids[1024..], &[])]), [0]);
-    for (length, expected) in [((2 << 20) - 6, &[0, 1][..]), ((2 << 20) - 5, &[0])] {
-        assert_eq!(kept(Stored { answer: 0..length, ..entry(&ids[..1], &[]) }, &singles), expected);
+    assert_eq!(kept(entry(&ids[..1], &[]), &singles[..7]).unwrap(), [0, 1, 2, 3, 4, 5, 6]);
+    assert_eq!(kept(entry(&ids[..1], &[]), &singles), None);
+    assert_eq!(kept(entry(&ids[..1], &ids[2..1024]), &singles[..1]).unwrap(), [0]);
+    assert_eq!(kept(entry(&ids[..1], &ids[2..]), &singles[..1]), None);
+    for (length, fits) in [((2 << 20) - 6, true), ((2 << 20) - 5, false)] {
+        assert_eq!(kept(Stored { answer: 0..length, ..entry(&ids[..1], &[]) }, &singles[..2]).is_some(), fits);
     }
 }

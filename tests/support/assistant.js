@@ -1,3 +1,4 @@
+import { similar } from 'mayread/similar'
 import { drain } from './world.js'
 
 export const DOCUMENTS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']
@@ -14,12 +15,33 @@ export const QUESTIONS = [
   [{ inner: 0 }, { unfiltered: ['g'] }],
 ]
 
+const TOPICS = ['pay', 'leave', 'travel', 'audits', 'mergers']
+/** The first two are the same by their wording, and the third is a rephrasing. */
+export const SPELLINGS = ['tell me about %', 'Please tell me  about %?', 'describe %']
+const spell = ({ question, spelling = 0 }) => SPELLINGS[spelling].replace('%', TOPICS[question])
+const meaning = (text) => TOPICS.findIndex((topic) => text.includes(topic))
+
+/**
+ * `similar` with parts that lie. All questions have one vector, the index gives the newest ids of every scope and
+ * some rubbish, and `confirm` says yes to two pairs in three. The model is told which pairs those were.
+ */
+export function lying(model) {
+  const ids = []
+  let calls = 0
+  return similar({
+    embed: () => [1],
+    index: { add: (_scope, _vector, id) => ids.unshift(id), search: () => ['', ...new Set(ids.slice(0, 20))] },
+    confirm: (...pair) => ++calls % 3 > 0 && Boolean(model.confirmed.add(pair.slice(0, 2).map(meaning).join())),
+  })
+}
+
 /**
  * The app behind a gate in a random history. Gives a function that sends it a request through `wrap`, as
  * JSON or as a stream, and gives `{ answer, hit, pieces }`. A refusal has no answer, but may follow some pieces.
  */
-export function assistant(gate, model, { through, secret }) {
-  async function generate(question, context, send = () => {}) {
+export function assistant(gate, model, { through, secret, match }) {
+  async function generate(text, context, send = () => {}) {
+    const question = meaning(text)
     const { principal, env: request } = context
     const { now: at, revision } = model
     const answer = { question, asker: principal, number: ++model.begun, at, revision, secret, context: [] }
@@ -51,7 +73,7 @@ export function assistant(gate, model, { through, secret }) {
       used(unfiltered.map((id) => ({ id, version: model.documents.get(id)?.version })))
       return unfiltered.map((id) => model.textOf(id))
     }
-    const { value, hit } = await wrapped(principal, inner, { env: request })
+    const { value, hit } = await inside(principal, spell({ question: inner }), { env: request })
     if (hit) answer.at = Math.min(answer.at, value.at)
     answer.personal ||= value.personal
     return value.context
@@ -69,22 +91,24 @@ export function assistant(gate, model, { through, secret }) {
     })
   }
 
-  const wrapped = gate.wrap('ask', generate)
+  const wrapped = gate.wrap('ask', generate, { match })
+  // An inner call that took another question's answer would make an answer that the model does not know.
+  const inside = gate.wrap('ask', generate, { match: typeof match === 'object' ? 'wording' : match })
   const json = async (question, context) => Response.json({ answer: await generate(question, context) })
-  const origin = async (request, context) => ({ json, stream })[through](await request.json(), context)
-  const handle = gate.handler(origin, { identify: (_, { env }) => env.reader })
+  const origin = async (request, context) => ({ json, stream })[through]((await request.json()).q, context)
+  const handle = gate.handler(origin, { match, identify: (_, { env }) => env.reader })
 
   async function overHttp(request) {
-    const body = `${request.question}`
+    const body = JSON.stringify({ q: spell(request) })
     const response = await handle(new Request('https://rag.test', { method: 'POST', body }), request).catch(refusal)
     if (!response.ok) return {}
     const lines = (await drain(response)).text.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []))
-    const hit = response.headers.get('cache-status')?.endsWith('hit')
+    const hit = response.headers.get('cache-status')?.includes('hit')
     return { answer: lines.at(-1)?.answer, hit, began: true, pieces: lines.filter((line) => !line.answer) }
   }
 
   async function throughWrap(request) {
-    const { value, hit } = await wrapped(request.reader, request.question, { env: request }).catch(refusal)
+    const { value, hit } = await wrapped(request.reader, spell(request), { env: request }).catch(refusal)
     return { answer: value, hit }
   }
 

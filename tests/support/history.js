@@ -1,5 +1,5 @@
 import { createGate } from 'mayread'
-import { assistant, DOCUMENTS, LIMIT, QUESTIONS } from './assistant.js'
+import { assistant, DOCUMENTS, LIMIT, lying, QUESTIONS } from './assistant.js'
 import { Model } from './model.js'
 import { deferred, fail, mapStore, SECRET, TRACKED } from './world.js'
 
@@ -14,9 +14,10 @@ export const READERS = TENANTS.flatMap((tenantId) => [
 const TTL_SECONDS = 100
 
 /** Plays operations against a real gate, and throws at the first answer that the model forbids. */
-export async function play({ share, sealed, through }, operations, totals) {
+export async function play({ share, sealed, through, matching = 'exact' }, operations, totals) {
   const model = new Model({ share, ttlMs: TTL_SECONDS * 1000, limit: LIMIT, questions: QUESTIONS })
   const store = mapStore()
+  const match = matching === 'similar' ? lying(model) : matching
   const running = new Set()
   let fault
   let versions = 0
@@ -47,7 +48,7 @@ export async function play({ share, sealed, through }, operations, totals) {
         : // Small enough to evict.
           { limits: { memoryBytes: 12_000 } }),
     })
-    return { gate, shadow, secrets, send: assistant(gate, model, { through, secret: secrets[0] }) }
+    return { gate, shadow, secrets, send: assistant(gate, model, { through, match, secret: secrets[0] }) }
   }
 
   const viewOf = ({ reader, question }) => ({ ...model.view(reader, question), fault })
@@ -68,10 +69,10 @@ export async function play({ share, sealed, through }, operations, totals) {
     }
   }
 
-  async function ask({ reader, question, personal = false, during = [], repeat = false }) {
+  async function ask({ reader, question, spelling, personal = false, during = [], repeat = false }) {
     const { send, shadow, secrets } = app
     const others = []
-    const request = { reader, question, personal, secrets, pause: pauses(during, others) }
+    const request = { reader, question, spelling, personal, secrets, pause: pauses(during, others) }
     request.views = [viewOf(request)]
     running.add(request)
     if (running.size > 1) for (const each of running) each.crowded = true
@@ -88,7 +89,7 @@ export async function play({ share, sealed, through }, operations, totals) {
     if (hit && views.every((it) => it.fault && it.fault !== 'set')) broken.push('no hit during an outage')
     if (repeat && calm && answer && !shadow && view.context.length > 0) {
       totals.repeats++
-      if (!(await ask({ reader, question }))) broken.push('an immediate repeat hits')
+      if (!(await ask({ reader, question, spelling }))) broken.push('an immediate repeat hits')
     }
     if (broken.length > 0) throw new Error(`broken: ${broken}: ${JSON.stringify({ reader, answer, pieces, views })}`)
 
@@ -97,6 +98,7 @@ export async function play({ share, sealed, through }, operations, totals) {
     if (shadow) totals.inShadow++
     if (hit && answer.asker.principalId !== reader.principalId) totals.sharedHits++
     if (hit && QUESTIONS[question].length > 1) totals.nestedHits++
+    if (hit && answer.question !== question) totals.wrongHits++
     if (hit && answer.secret !== secrets[0]) totals.rotatedHits++
     return hit
   }

@@ -8,6 +8,8 @@ export class Model {
   /** Tenant, or tenant and person -> the number of answers that had been begun at the last purge. */
   purges = new Map()
   begun = 0
+  /** Pairs of a question and an earlier one that `confirm` has called the same. */
+  confirmed = new Set()
 
   constructor({ share, ttlMs, limit, questions }) {
     Object.assign(this, { share, ttlMs, limit, questions })
@@ -30,9 +32,11 @@ export class Model {
       if (ranking) return ranking.filter((id) => readable.includes(id)).slice(0, this.limit)
       return unfiltered ?? this.questions[inner].flatMap(shown)
     }
+    const contexts = this.questions.map((_, inner) => shown({ inner }).map((id) => this.textOf(id)))
     return {
       readable,
-      context: shown({ inner: question }).map((id) => this.textOf(id)),
+      contexts,
+      context: contexts[question],
       now: this.now,
       revision: this.revision,
       tenantPurge: this.purges.get(reader.tenantId) ?? 0,
@@ -50,11 +54,11 @@ export class Model {
     const own = answer.asker.principalId === reader.principalId && sameGroups
     const shared = !answer.personal && (this.share === 'tenant' || (this.share === 'groups' && !!reader.groups))
     const promises = {
-      question: () => answer.question === question,
+      question: () => answer.question === question || this.confirmed.has(`${question},${answer.question}`),
       tenant: () => answer.asker.tenantId === reader.tenantId,
       readable: (view) => this.mayRead(view, answer.context),
       audience: () => own || (shared && (this.share === 'tenant' || sameGroups)),
-      context: (view) => String(answer.context) === String(view.context),
+      context: (view) => String(answer.context) === String(view.contexts[answer.question]),
       ttl: (view) => view.now < answer.at + this.ttlMs,
       revision: (view) => answer.revision === view.revision,
       purge: (view) => answer.number > view.tenantPurge && (shared || answer.number > view.ownPurge),

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline'
 import { vi } from 'vitest'
 import { createConsumer } from './consumer.js'
 import { createSigner } from './issuer.js'
-import { filesOf } from './recipes/project.js'
+import { filesOf } from './recipes/files.js'
 import { listen } from './server.js'
 import { POLL } from './traffic/site.js'
 

@@ -87,6 +87,15 @@ async function useReceipts() {
   namesPin(['a'], '{"a":1}')
 }
 
+async function useMatching() {
+  const w = world({ share: 'tenant', explain: true })
+  w.route({ match: 'wording' })
+  w.candidates = Array.from({ length: 10 }, (_, n) => `${n}`)
+  w.authorize = ({ principalId }) => [principalId[0]]
+  for (const principalId of [...w.candidates, '9 too']) await w.ask({ ...ann, principalId })
+  await w.ask(ann, { body: '{}' })
+}
+
 async function useGate() {
   const reader = fc.constantFrom(...READERS)
   const step = (type, fields) => fc.record({ type: fc.constant(type), ...fields })
@@ -94,11 +103,11 @@ async function useGate() {
   const others = fc.oneof(step('revoke', { reader, id: fc.constant('g') }), step('mode', { shadow: fc.boolean() }))
   const steps = await fc.sample(fc.oneof(ask, ask, ask, others), { seed: 1, numRuns: 200 })
   const purge = { type: 'purge', reader: READERS[0] }
-  return play({ share: 'tenant', sealed: true, through: 'stream' }, [...steps, purge], {})
+  return play({ share: 'tenant', sealed: true, through: 'stream', matching: 'similar' }, [...steps, purge], {})
 }
 
 beforeAll(async () => {
-  for (const use of [useCore, useHttp, useReceipts, useGate]) await use()
+  for (const use of [useCore, useHttp, useReceipts, useMatching, useGate]) await use()
 })
 
 async function compile(lines) {
@@ -126,7 +135,9 @@ test('no parameter or result is declared as any', () => {
 })
 
 test('the tests that wasm-pack runs call every export', () => {
-  const tests = ['core_api', 'gate', 'http'].map((name) => readFileSync(join(ROOT, `tests/wasm/${name}.rs`), 'utf8'))
+  const tests = ['core_api', 'gate', 'http', 'matching'].map((name) =>
+    readFileSync(join(ROOT, `tests/wasm/${name}.rs`), 'utf8'),
+  )
   const inRust = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
   expect(EXPORTS.filter((name) => !new RegExp(`\\b${inRust(name)}\\(`).test(tests.join()))).toEqual([])
 })

@@ -107,7 +107,7 @@ describe('bundled alone,', () => {
     })
     expect(warnings.map(({ text }) => text)).toEqual([])
     const hasWasm = Object.keys(metafile.outputs).some((file) => file.endsWith('.wasm'))
-    expect(hasWasm).toBe(['mayread', 'mayread/core'].includes(subpath))
+    expect(hasWasm).toBe(['mayread', 'mayread/core', 'mayread/similar'].includes(subpath))
     const has = (pattern) => Object.keys(metafile.inputs).some((file) => pattern.test(file))
     expect(has(/srvx/)).toBe(subpath === 'mayread/node')
     expect(has(/@opentelemetry\/api/)).toBe(subpath === 'mayread/otel')

@@ -103,7 +103,8 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
       [415, '/ask', { headers: { 'content-encoding': 'gzip' } }],
       [400, '/ask', { body: '[{"with_refs":false}]' }],
       [400, '/ask', { body: Buffer.from('{"with_refs":false}', 'utf16le') }],
-      [400, '/ask?withRefs=0', {}],
+      ...['withRefs=0', '[with_refs]=0', 'a=1;with_refs[]=0'].map((query) => [400, `/ask?${query}`, {}]),
+      [404, '/ask?_method=DELETE', {}],
       [413, '/ask', { body: JSON.stringify({ q: 'q'.repeat(2 ** 20) }) }],
     ]
     for (const [status, path, init] of refused) expect((await send(path, init)).status).toBe(status)

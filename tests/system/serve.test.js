@@ -188,7 +188,7 @@ describe('the command', () => {
   test('names every wrong setting, with no value, and leaves other variables alone', async () => {
     await site.write(
       'wrong.env',
-      `${await site.read('fastapi.env')}\nVARY_HEADER=\nPORT=http\nROUTES=[{"path":"ask","reciept":"a"}]`,
+      `${(await site.read('fastapi.env')).replace(/ROUTES.*/, '')}\nVARY_HEADER=\nPORT=http\nROUTES=[{"path":"ask","reciept":"a"}]`,
     )
     const { lines, exitCode } = await failing(['wrong.env'], {
       PORT: '',

@@ -26,7 +26,7 @@ test.each([
   ['quotes', inEachEntry((name, value) => `${name}="${value}"`)],
   ['comments', inEachEntry((name, value) => `  # it's "${name}=x"\n${name}=${value} # why`)],
   ['an empty value', `SHARE=\nMODE= # later\n${CLEAN}`],
-  ['a setting that is given again', `ENGINE=http\n${CLEAN}`],
+  ['a setting that is given again', `ENGINE=cerbos\n${CLEAN}`],
 ])('a file with %s has the same settings', (_, contents) => {
   expect(load(contents)).toEqual(load(CLEAN))
 })
@@ -39,6 +39,8 @@ test.each([
   ['an open quote', `PROMPT_VERSION='v2\n${CLEAN}`, 'line 1 of the settings file has a quote'],
   ['JSON in double quotes', `ORIGIN_HEADERS="{"a":"b"}"\n${CLEAN}`, 'line 1 of the settings file has a quote'],
   ['several lines with no quotes', CLEAN.replaceAll("'", ''), 'single quotes'],
+  ['two values for a setting', `ENGINE=http\n${CLEAN}`, 'a second value'],
+  ['an empty list of routes', `ROUTES=\n${CLEAN}`, 'an empty ROUTES'],
   ['a name in lower case', `share=tenant\n${CLEAN}`, '"share" is not a setting'],
 ])('a file with %s is refused with its cause', (_, contents, cause) => {
   expect(() => load(contents)).toThrow(cause)

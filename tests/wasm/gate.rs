@@ -57,6 +57,21 @@ fn a_record_keeps_the_view_of_another_receipt() {
 }
 
 #[wasm_bindgen_test]
+fn a_further_view_is_listed_and_also_kept_for_its_asker() {
+    let (key, now) = (with(&keys_of(ANN), "it.shared"), js("1"));
+    assert_ne!(directory_key(&key).unwrap(), key);
+    let listing = list_view(&key, &record("a"), &JsValue::UNDEFINED, &now).unwrap();
+    let directory = with(&listing, "it.directory");
+    assert_eq!(json(directory_ids(&directory, &now)), "['a']");
+    assert_eq!(choose_view(&key, &directory, &reply("['a']", "['a']"), &now).unwrap(), with(&listing, "it.view.key"));
+    assert_eq!(json(choose_view(&key, &directory, &reply("['a']", "[]"), &now)), "undefined");
+
+    let snapshot = with(&keys_of(ANN), &format!("{{ keys: it, held: [{{ {GENERATIONS} }}] }}"));
+    assert_eq!(with(&as_own(&snapshot, &record("a")).unwrap(), "it.key"), with(&snapshot, "it.keys.own"));
+    assert_eq!(with(&generations_of(&with(&snapshot, "it.held[0]"), &js("false")).unwrap(), "it.length"), 32);
+}
+
+#[wasm_bindgen_test]
 fn keys_tell_people_apart_and_a_purge_names_their_generation() {
     let (ann, bob) = (keys_of(ANN), keys_of(BOB));
     assert_ne!(with(&ann, "it.own"), with(&bob, "it.own"));
@@ -91,7 +106,10 @@ fn notes_add_up_and_are_due_for_the_fresh_check() {
     let notes = with(&note, "[it, it]");
     assert_eq!(json(sum_receipt(&notes)), "{'used':['a'],'withheld':['b']}");
     assert_eq!(json(receipts_match(&notes, &note)), "true");
-    assert_eq!(json(due_sources(&notes, &js("{ checkFresh: true, comparing: false, begun: true }"))), "['a']");
+    assert_eq!(
+        json(due_sources(&notes, &js("{ checkFresh: true, requireReceipt: false, comparing: false, begun: true }"))),
+        "['a']"
+    );
     assert_eq!(json(check_fresh(&js("['a']"), &reply("['a']", "['a']"))), "undefined");
     assert_eq!(json(check_fresh(&js("['a']"), &reply("['a']", "[]"))), "'source_unreadable'");
 }

@@ -6,7 +6,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 fn a_route() -> JsValue {
-    route(&js("['X-Language']"), &js("false"), &js("['chat_id']"), &js("[]")).unwrap()
+    route(&js("['X-Language']"), &js("false"), &js("['chat_id']"), &js("[]"), &JsValue::UNDEFINED).unwrap()
 }
 
 fn bytes(object: &str) -> JsValue {

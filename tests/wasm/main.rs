@@ -5,6 +5,7 @@
 mod core_api;
 mod gate;
 mod http;
+mod matching;
 
 use js_sys::{Function, JSON, Reflect, eval};
 use wasm_bindgen::JsValue;

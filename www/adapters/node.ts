@@ -41,7 +41,13 @@ export function toNodeHandler(
   }
 
   return async (req, res, next) => {
-    const answer = async () => withEarlierHeaders(await handler(requestOf(req, res), { req, res }), res)
+    // No `Request` can have this method.
+    const isTrace = ('raw' in req ? req.raw : req).method === 'TRACE'
+    const answer = async () =>
+      withEarlierHeaders(
+        isTrace ? new Response(null, { status: 501 }) : await handler(requestOf(req, res), { req, res }),
+        res,
+      )
     // Fastify sends a `Response` itself, with its hooks, and takes an error from the promise.
     if ('raw' in res) return res.send(await answer())
     try {

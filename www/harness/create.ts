@@ -1,4 +1,5 @@
 import type { GateState } from './gate/call.ts'
+import { recentMisses } from './gate/explain.ts'
 import { filterByGate } from './gate/filter.ts'
 import { Flights } from './gate/flights.ts'
 import { purge } from './gate/generations.ts'
@@ -26,6 +27,7 @@ export function createGate<Env = unknown, Given extends keyof GateOptions = neve
     answers: new Flights(WAIT_IN_SILENCE * timeoutMs, WAIT_IN_ALL * timeoutMs),
     mints: new Flights(timeoutMs, timeoutMs),
     authorizerKeepsVersions: false,
+    recent: settings.explain ? recentMisses() : undefined,
   }
   return {
     handler: createHandler.bind(undefined, gate),

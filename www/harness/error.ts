@@ -17,6 +17,7 @@ export type ErrorCode =
   | 'catalog_failed'
   | 'revisions_failed'
   | 'store_failed'
+  | 'similar_failed'
   | 'rules_failed'
   | 'aborted'
 

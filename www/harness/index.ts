@@ -15,5 +15,6 @@ export type {
   Principal,
   Reason,
   Revisions,
+  Similar,
   Store,
 } from './types.ts'

@@ -2,6 +2,7 @@
 // Nothing here loads the wasm module, so that an adapter does not either.
 export { type Bytes, encode } from './bytes.ts'
 export { MayreadError } from './error.ts'
+export { type Audience, type Inquiry, type Search, SIMILAR } from './gate/inquiry.ts'
 export { isGate, type Observer, observe } from './gate/observer.ts'
 export { copyOf } from './http/copy.ts'
 export { RECEIPT, withoutGateHeaders } from './http/gate-headers.ts'

@@ -1,5 +1,5 @@
 import type { JsonOnly, Naming } from './misuse.ts'
-import type { Check, Reason } from './wasm/generated/mayread.js'
+import type { Check, NotShared, Reason } from './wasm/generated/mayread.js'
 
 export type { Reason }
 
@@ -67,6 +67,8 @@ export interface GateOptions<Env = unknown> {
   /** Holds fresh answers to their sources too. Default true. */
   checkFresh?: boolean | undefined
   mode?: 'enforce' | 'shadow' | undefined
+  /** Adds `nearMiss` to the decision on a miss. Default: true in shadow mode. */
+  explain?: boolean | undefined
   onDecision?: ((decision: Decision) => unknown) | undefined
   /** Gets what one of your functions, or the store, threw. Unlike a decision, an error may quote a question. */
   onError?: ((error: unknown, source: { part: Part }) => unknown) | undefined
@@ -84,6 +86,9 @@ export type Part =
   | 'catalog'
   | 'origin'
   | 'receipt'
+  | 'embed'
+  | 'confirm'
+  | 'index'
   | 'onHit'
   | 'onDecision'
   | 'now'
@@ -132,6 +137,14 @@ export type Identify<Env = unknown, Incoming extends Request = Request> = (
   io: { env: Env },
 ) => Awaitable<Principal | Response | null>
 
+/** What `similar()` from `mayread/similar` gives. It is opaque. */
+export interface Similar<Env = unknown> {
+  readonly 'mayread.similar': (env: Env) => void
+}
+
+/** Which requests are offered each other's answers. Every offer still faces the release rule. */
+export type Match<Env = unknown> = 'exact' | 'wording' | Similar<Env>
+
 /** A receipt or a part of one, in the shape of the `Mayread-Receipt` header. */
 export interface ReceiptPart {
   used: readonly (string | { id: string; version?: Version })[]
@@ -147,7 +160,11 @@ export interface HandlerOptions<Env = unknown, Incoming extends Request = Reques
   identify: Identify<Env, Incoming>
   /** Request headers that change the answer. */
   vary?: readonly string[] | undefined
-  /** What does not shape the answer, and so is no history: dotted paths in the body, and query or header names. */
+  /** Default `'exact'`: byte for byte. */
+  match?: Match<Env> | undefined
+  /** Where the person's text is, as dotted paths, if it is not in a known place. */
+  question?: string | readonly string[] | undefined
+  /** What does not shape the answer: dotted paths in the body, query or header names, or `'host'`. */
   ignore?: readonly string[] | undefined
   /** Gives what to key on in place of the body, or `null` to bypass. */
   key?: ((request: Incoming, body: Uint8Array) => Awaitable<string | null>) | undefined
@@ -176,6 +193,7 @@ export interface Gate<Env = unknown> {
     name: string,
     compute: ((input: Input, context: Context<Env>) => Awaitable<Value>) &
       NoInfer<JsonOnly<Input, 'its input must be JSON'> & JsonOnly<Value, 'its value must be JSON'>>,
+    options?: { match?: Match<Env> | undefined },
   ): (
     principal: Principal,
     input: Input,
@@ -196,7 +214,7 @@ export interface Decision {
   /** In shadow mode, what would have happened. */
   outcome: 'hit' | 'miss' | 'bypass' | 'blocked'
   reason: Reason
-  /** The gate's own words on a failure. */
+  /** The gate's own words on a failure, or `similar` for a hit on a rephrasing. */
   detail?: string
   /** The URL's path, or the name of the wrapped function. */
   route?: string
@@ -214,6 +232,10 @@ export interface Decision {
   entryId?: string
   /** Whether that entry is offered to others too. */
   shared?: boolean
+  /** Why it is not, though the gate shares. */
+  notShared?: NotShared | 'too_many_views'
+  /** With `explain`: the names of what set a miss apart from a recent request of its tenant. */
+  nearMiss?: { differs: string[] }
   /** The receipt of the answer. */
   sourceIds: string[]
   withheldIds: string[]

@@ -37,6 +37,14 @@ export const host = refine(
   (it) => it.replace(/[[\]]/g, ''),
 )
 
+export const cosine: Kind<number> = {
+  expected: 'a cosine above 0 and at most 1, such as 0.8',
+  parse(value) {
+    const number = typeof value === 'number' || typeof value === 'string' ? Number(value) : 0
+    return number > 0 && number <= 1 ? number : undefined
+  },
+}
+
 const FLAGS = { true: true, 1: true, yes: true, on: true, false: false, 0: false, no: false, off: false }
 
 export const flag: Kind<boolean> = {

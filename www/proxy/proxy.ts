@@ -22,6 +22,8 @@ export function createProxy(settings: Settings, store: Store | undefined): { han
     timeoutMs: settings.TIMEOUT_MS,
     share: settings.SHARE,
     mode: settings.MODE,
+    explain: settings.EXPLAIN,
+    limits: settings.ANSWER_BYTES === undefined ? undefined : { answerBytes: settings.ANSWER_BYTES },
     store,
     secret: store && [settings.STORE_SECRET, settings.OLD_STORE_SECRET].filter((it) => it !== undefined),
     onDecision: (decision) => console.log(logLine({ event: 'decision', ...decision })),

@@ -18,6 +18,9 @@ export function readSettings(
   const reader = new EnvReader(env, meant)
   const settings = read(reader, entry)
   const problems = reader.problems()
+  if ((settings.MATCH ?? 'exact') === 'exact' && settings.ROUTES?.some((it) => it.question)) {
+    problems.push('ROUTES has a question, which needs MATCH to be wording or similar')
+  }
   return problems.length > 0 ? { problems } : { settings }
 }
 
@@ -36,6 +39,7 @@ function read(env: EnvReader, entry: Entry) {
     ...readIdentity(env, urls),
     ...readEngine(env, urls),
     ...readCache(env),
+    ...readMatching(env, urls),
     ...readStore(env, entry),
     ...readServer(env, entry),
   }
@@ -122,11 +126,28 @@ function readCache(env: EnvReader) {
     TTL_SECONDS: env.optional('TTL_SECONDS', whole(0, 31_536_000, 'seconds')),
     TIMEOUT_MS: env.optional('TIMEOUT_MS', whole(1, 600_000, 'milliseconds')),
     VARY_HEADERS: env.optional('VARY_HEADERS', kinds.headerNames),
-    IGNORE: env.optional('IGNORE', kinds.fieldNames),
+    ANSWER_BYTES: env.optional('ANSWER_BYTES', whole(0, 2 ** 30, 'bytes')),
     POLICY_REVISION: env.optional('POLICY_REVISION', text),
     CORPUS_REVISION: env.optional('CORPUS_REVISION', text),
     RETRIEVAL_PROFILE: env.optional('RETRIEVAL_PROFILE', text),
     PROMPT_VERSION: env.optional('PROMPT_VERSION', text),
+  }
+}
+
+function readMatching(env: EnvReader, urls: Urls) {
+  const MATCH = env.optional('MATCH', oneOf('exact', 'wording', 'similar'))
+  const forSimilar = given(env, MATCH === 'similar', 'MATCH to be similar')
+  return {
+    MATCH,
+    IGNORE: env.optional('IGNORE', kinds.fieldNames),
+    EXPLAIN: env.optional('EXPLAIN', kinds.flag),
+    EMBED_URL: forSimilar.required('EMBED_URL', urls.base),
+    EMBED_MODEL: forSimilar.required('EMBED_MODEL', text),
+    EMBED_TOKEN: forSimilar.optional('EMBED_TOKEN', kinds.token),
+    CONFIRM_URL: forSimilar.required('CONFIRM_URL', urls.base),
+    CONFIRM_MODEL: forSimilar.required('CONFIRM_MODEL', text),
+    CONFIRM_TOKEN: forSimilar.optional('CONFIRM_TOKEN', kinds.token),
+    SIMILAR_THRESHOLD: forSimilar.optional('SIMILAR_THRESHOLD', kinds.cosine),
   }
 }
 

@@ -43,9 +43,14 @@ export function urlKinds(allowHttp: boolean): Urls {
 }
 
 export const redisUrl = refine(
-  matching(/^rediss?:\/\/\S+$/i, 'a URL such as redis://host:6379 or rediss://user:password@host:6380/0'),
+  matching(
+    /^rediss?:\/\/\S+$/i,
+    'a URL such as redis://host:6379 or rediss://user:password@host:6380/0, with any symbol in its password percent-encoded',
+  ),
   (it) => {
     const url = parseUrl(it)
-    return url?.hostname && /^(\/\d*)?$/.test(url.pathname) && !url.hash ? url.href : undefined
+    return url?.hostname && /^(\/\d*)?$/.test(url.pathname) && !url.hash && !/%(?![\da-f]{2})/i.test(it)
+      ? url.href
+      : undefined
   },
 )

@@ -9,6 +9,7 @@ await ensurePackages()
 /** @type {(part: string) => boolean} */
 const runs = (part) => name === 'index' && (args.length === 0 || args.includes(part))
 if (runs('filter')) await ensurePackages('tests/bench/libraries')
+if (name === 'matching/index') await ensurePackages('tests/bench/matching')
 if (runs('services')) {
   ensurePrograms([REDIS])
   await ensurePackages('tests/parts')

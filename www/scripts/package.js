@@ -4,7 +4,11 @@ import { run, say, unlessDone } from './run.js'
 import { CARGO_HOME, ensureRust } from './setup.js'
 
 const GENERATED = 'www/harness/wasm/generated'
-const WASM = `${GENERATED}/mayread_bg.wasm`
+/** Every user carries the first, so it is built for size. The search in the second needs SIMD, which comes with level 3. */
+const MODULES = [
+  { feature: 'gate', folder: GENERATED, name: 'mayread', level: 's', glue: ['--experimental-reset-state-function'] },
+  { feature: 'similar', folder: 'www/adapters/similar/generated', name: 'similar', level: 3, glue: [] },
+]
 const DIST = 'www/harness/dist'
 /** The package is made here and then moved, so that a failed build leaves no half of one. */
 const STAGE = '.target/package'
@@ -27,19 +31,42 @@ export async function buildPackage() {
 
 function buildWasm() {
   ensureRust()
-  say('building the wasm module')
+  say('building the wasm modules')
+  // Cargo skips link-time optimisation if it also builds the `rlib` that the tests need.
+  const cargo = [
+    'rustc',
+    '--lib',
+    '--crate-type',
+    'cdylib',
+    '--release',
+    '--locked',
+    '--quiet',
+    '--no-default-features',
+  ]
   const target = ['--target', 'wasm32-unknown-unknown', '--target-dir', '.target']
-  // The module would otherwise hold the path of its builder's home.
+  // A module would otherwise hold the path of its builder's home.
   const flags = JSON.stringify([`--remap-path-prefix=${CARGO_HOME}=cargo`])
   const remap = ['--config', `target.wasm32-unknown-unknown.rustflags=${flags}`]
-  // Cargo skips link-time optimisation if it also builds the `rlib` that the tests need.
-  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', '--release', '--locked', '--quiet', ...target, ...remap])
-  const built = '.target/wasm32-unknown-unknown/release/mayread.wasm'
-  const glue = ['--target', 'web', '--omit-default-module-path', '--experimental-reset-state-function']
-  run('wasm-bindgen', [built, ...glue, '--out-dir', GENERATED])
-  run('wasm-opt', [WASM, '-Os', '--strip-debug', '--strip-producers', '-o', WASM])
-  // It describes the raw exports, and would hide the module's own type.
-  rmSync(`${WASM}.d.ts`)
+  for (const { feature, folder, name, level, glue } of MODULES) {
+    const profile = ['--config', `profile.release.package.mayread.opt-level=${JSON.stringify(level)}`]
+    run('cargo', [...cargo, '--features', feature, ...target, ...remap, ...profile])
+    const built = '.target/wasm32-unknown-unknown/release/mayread.wasm'
+    run('wasm-bindgen', [
+      built,
+      '--target',
+      'web',
+      '--omit-default-module-path',
+      ...glue,
+      '--out-dir',
+      folder,
+      '--out-name',
+      name,
+    ])
+    const wasm = `${folder}/${name}_bg.wasm`
+    run('wasm-opt', [wasm, `-O${level}`, '--strip-debug', '--strip-producers', '-o', wasm])
+    // It describes the raw exports, and would hide the module's own type.
+    rmSync(`${wasm}.d.ts`)
+  }
 }
 
 /** @returns {Promise<void>} */

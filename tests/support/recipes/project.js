@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { vi } from 'vitest'
 import { createConsumer } from '../consumer.js'
@@ -9,15 +9,7 @@ import { QUIET } from '../parts.js'
 import { ROOT } from '../root.js'
 import { freePort, listen } from '../server.js'
 import { POLL } from '../traffic/site.js'
-
-const read = (path) => readFileSync(join(ROOT, path), 'utf8').replaceAll('\r\n', '\n')
-
-/** The name and text of each block of code on a page. Each must begin with a comment that names its file. */
-export const filesOf = (page) =>
-  Array.from(read(page).matchAll(/^```.*\n([\s\S]*?)^```$/gm), ([, code]) => [
-    code.match(/^(?:\/\/|#|--) (\S+)\n/)[1],
-    code,
-  ])
+import { filesOf, read } from './files.js'
 
 const standIn = (name) => read(`tests/support/recipes/${name}`)
 

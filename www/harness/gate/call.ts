@@ -1,3 +1,4 @@
+import type { LRUCache } from 'lru-cache'
 import type { Bytes } from '../bytes.ts'
 import type { Handover } from '../wasm/rules.ts'
 import type { Flights } from './flights.ts'
@@ -15,6 +16,8 @@ export interface GateState extends Settings {
   mints: Flights<Bytes>
   /** Set once `authorize` has given a version. From then on it is also asked when an answer is stored. */
   authorizerKeepsVersions: boolean
+  /** With `explain`: what recent misses were like. */
+  recent: LRUCache<string, string[][]> | undefined
 }
 
 /** On whose behalf the gate calls out. */

@@ -7,6 +7,7 @@ import { type Block, isBlock } from './block.ts'
 import type { Call } from './call.ts'
 import { checkFresh } from './fresh.ts'
 import { ensureGenerations } from './generations.ts'
+import type { Search } from './inquiry.ts'
 import { keep, retractor } from './keep.ts'
 import type { Lead } from './lead.ts'
 import type { Lookup, Reading } from './lookup.ts'
@@ -16,7 +17,7 @@ import { openScope, type Scope } from './scopes.ts'
 
 type State =
   /** It will be stored if it ends well, against what the store held and the time `at` which the origin was called. */
-  | { kind: 'storable'; reading: Reading; at: number }
+  | { kind: 'storable'; reading: Reading; at: number; search: Search | undefined }
   /** It is passed on, and not stored. */
   | { kind: 'passing'; reason: Reason }
   /** Shadow mode found a hit, whose receipt is compared with this answer's. */
@@ -187,6 +188,7 @@ export class Draft {
 
 function firstState(lookup: Lookup): State {
   if (lookup.kind === 'hit') return { kind: 'comparing', stored: lookup.hit.receipt }
-  if (lookup.kind === 'miss' && lookup.reading) return { kind: 'storable', reading: lookup.reading, at: Number.NaN }
+  if (lookup.kind === 'miss' && lookup.reading)
+    return { kind: 'storable', reading: lookup.reading, at: Number.NaN, search: lookup.search }
   return { kind: 'passing', reason: lookup.reason }
 }

@@ -4,23 +4,16 @@ import type { Reason } from '../types.ts'
 import { type Handover, type Hit, type Refusal, rules, type Snapshot } from '../wasm/rules.ts'
 import { ask, nonsense } from './ask.ts'
 import type { Call } from './call.ts'
+import type { Search } from './inquiry.ts'
 import type { Lead } from './lead.ts'
+import type { Question } from './question.ts'
 import { andThen, type Failure, timed } from './timed.ts'
+import { readOtherView } from './views.ts'
 
 /** Above this, WebCrypto hashes faster than the wasm module does. The key is the same either way. */
 const HASH_IN_WASM_BYTES = 1024
 
-/** What is asked, apart from who asks. */
-export interface Question {
-  kind: 'question'
-  /** All of its key but the body. */
-  head: string
-  body: Bytes
-  /** The client wants a new answer, for itself. */
-  regenerate: boolean
-}
-
-export type Lookup = { kind: 'hit'; hit: Hit } | Miss | Bypass
+export type Lookup = { kind: 'hit'; hit: Hit; similar?: true } | Miss | Bypass
 
 export interface Miss {
   kind: 'miss'
@@ -30,6 +23,8 @@ export interface Miss {
   reading: Reading | undefined
   /** Present if identical requests may wait for this one's answer. */
   lead?: Lead
+  /** Present if the question is to be remembered for its rephrasings. */
+  search?: Search
 }
 
 export interface Bypass extends Refusal {
@@ -38,6 +33,7 @@ export interface Bypass extends Refusal {
 
 /** What the store held for a request, and the ticks at which the read began. */
 export interface Reading extends Snapshot {
+  revisions: unknown
   answersTick: number
   mintsTick: number
 }
@@ -65,13 +61,12 @@ export async function lookUp(call: Call, question: Question | Bypass, handover?:
     reading = read instanceof Promise ? await read : read
     if (question.regenerate) return miss('client_no_cache')
 
-    const offers = rules.inspect(reading, handover, gate.now())
-    if (typeof offers === 'string') return miss(offers)
-
-    const asking = ask(call, offers.ids)
-    const reply = asking instanceof Promise ? await asking : asking
-    const { verdict, checks } = rules.release(offers.entries, reply, gate.now(), report.isHeard)
-    if (checks) report.write({ checks })
+    const judging = judge(call, reading, handover)
+    let verdict = judging instanceof Promise ? await judging : judging
+    if (typeof verdict === 'string' && !nonsense(verdict)) {
+      const other = await readOtherView(call, reading)
+      if (other) verdict = await judge(call, other, undefined)
+    }
     if (typeof verdict === 'string') return miss(verdict, nonsense(verdict))
 
     report.released(verdict)
@@ -85,6 +80,18 @@ export async function lookUp(call: Call, question: Question | Bypass, handover?:
   }
 }
 
+/** Finds the entries that are alive, asks about their sources, and gives the one that the release rule frees. */
+function judge(call: Call, snapshot: Snapshot, handover: Handover | undefined): Hit | Reason | Promise<Hit | Reason> {
+  const { gate, report } = call
+  const offers = rules.inspect(snapshot, handover, gate.now())
+  if (typeof offers === 'string') return offers
+  return andThen(ask(call, offers.ids), (reply) => {
+    const { verdict, checks } = rules.release(offers.entries, reply, gate.now(), report.isHeard)
+    if (checks) report.write({ checks })
+    return verdict
+  })
+}
+
 function readStore(call: Call, { head, body }: Question): Reading | Promise<Reading> {
   const { gate, reader } = call
   const hashed = body.length > HASH_IN_WASM_BYTES
@@ -93,7 +100,7 @@ function readStore(call: Call, { head, body }: Question): Reading | Promise<Read
       const keys = rules.storeKeys(reader, revisions, gate.share, { head, body, hashed })
       const [answersTick, mintsTick] = [gate.answers.tick(), gate.mints.tick()]
       const held = timed(call, 'store_failed', () => gate.records.read(keys))
-      return andThen(held, (held) => ({ keys, held, answersTick, mintsTick }))
+      return andThen(held, (held) => ({ keys, held, revisions, answersTick, mintsTick }))
     }),
   )
 }

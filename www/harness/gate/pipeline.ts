@@ -6,9 +6,12 @@ import type { Call, Caller, GateState } from './call.ts'
 import { coalesce } from './coalesce.ts'
 import { contextOf } from './context.ts'
 import { Draft } from './draft.ts'
-import { type Bypass, lookUp, type Question } from './lookup.ts'
+import { explain } from './explain.ts'
+import { type Bypass, lookUp } from './lookup.ts'
+import type { Question } from './question.ts'
 import type { Reader } from './reader.ts'
 import { failAround, Recipients } from './recipients.ts'
+import { rephrase } from './rephrase.ts'
 import { Report, type Subject } from './report.ts'
 
 /** What differs between a request to a handler and a call of a wrapped function, in the order of its use. */
@@ -19,7 +22,7 @@ export interface Job<Made, Result> extends Pick<Caller, 'env'>, Subject {
   identify(report: Report): Awaitable<Reader | Block>
   question(call: Call): Awaitable<Question | Bypass>
   /** Gives a released answer to the caller. */
-  replay(answer: Bytes, call: Call): Awaitable<Result>
+  replay(answer: Bytes, call: Call, isSimilar: boolean): Awaitable<Result>
   /** Calls the origin. No byte of what it made may leave before `deliver`. */
   make(draft: Draft, context: Context): Promise<Made>
   /** Passes the origin's answer on, and ends the draft when that answer has ended. */
@@ -44,14 +47,16 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     const outer = Recipients.NONE.andAround({ gate, reader }, job.mostlyApart)
     const call: Call = { gate, reader, env: job.env, client: job.client, report, outer, leave: outer.expect() }
 
-    // Is there an entry that this reader may have, now or after an identical request?
+    // Is there an entry that this reader may have, now, after an identical request, or for a rephrasing?
     let lookup = await lookUp(call, await job.question(call))
     if (lookup.kind === 'miss') lookup = await coalesce(call, lookup)
+    if (lookup.kind === 'miss') lookup = await rephrase(call, lookup)
+    if (lookup.kind === 'miss') explain(call, lookup)
     if (lookup.kind === 'hit' && !gate.shadow) {
       outer.tellSources(lookup.hit.receipt)
       call.leave()
       report.send()
-      return job.replay(lookup.hit.answer, call)
+      return job.replay(lookup.hit.answer, call, lookup.similar ?? false)
     }
 
     // If not, the origin answers, and that answer is held to its sources too.

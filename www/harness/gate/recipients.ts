@@ -68,9 +68,11 @@ export class Recipients {
   }
 
   /** Tells a checked copy of a note that an origin gave, in the form of the `Mayread-Receipt` header. */
-  tellGiven(given: unknown): void {
+  tellGiven(given: unknown, { mayBePlaceholder = false } = {}): void {
     try {
-      this.tellSources(rules.readReceipt(given))
+      const note = rules.readReceipt(given)
+      if (mayBePlaceholder && !note.used) this.tell(note)
+      else this.tellSources(note)
     } catch (error) {
       if (isRulesFailure(error)) throw error
       this.tellSources({ terms: { refusal: 'invalid_receipt' } }, error)

@@ -34,6 +34,7 @@ export interface Settings {
   answerBytes: number
   checkFresh: boolean
   shadow: boolean
+  explain: boolean
   onDecision: GateOptions['onDecision']
   /** Set by an adapter, after the gate is made. */
   observer?: Observer
@@ -56,6 +57,7 @@ export function readSettings(options: GateOptions): Settings {
     limits: object,
     checkFresh: flag,
     mode: oneOf('enforce', 'shadow'),
+    explain: flag,
     onDecision: callback,
     onError: callback,
     now: callback,
@@ -86,6 +88,7 @@ export function readSettings(options: GateOptions): Settings {
     answerBytes: limits.answerBytes ?? MIB,
     checkFresh: options.checkFresh ?? true,
     shadow: options.mode === 'shadow',
+    explain: options.explain ?? options.mode === 'shadow',
     onDecision: options.onDecision,
     onError,
     now() {

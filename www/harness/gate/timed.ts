@@ -1,5 +1,5 @@
 import { MayreadError } from '../error.ts'
-import type { Awaitable, Io } from '../types.ts'
+import type { Awaitable, Io, Part } from '../types.ts'
 import { outside } from './async-context.ts'
 import type { Call, Caller } from './call.ts'
 import { PartIo } from './io.ts'
@@ -8,6 +8,7 @@ const PARTS = {
   authorizer_failed: 'authorize',
   catalog_failed: 'catalog',
   revisions_failed: 'revisions',
+  similar_failed: 'embed',
   store_failed: 'store',
 } as const
 
@@ -24,16 +25,20 @@ export function timed<T>(
   caller: Limits,
   code: Failure['code'],
   work: (io: Io<unknown>) => Awaitable<T>,
+  part: Part = PARTS[code],
 ): T | Promise<T> {
   const { observer } = caller.gate
-  if (!observer) return inTime(caller, code, work)
-  const call = (): T | Promise<T> => inTime(caller, code, work)
-  return caller.report
-    ? caller.report.part(PARTS[code], call)
-    : observer.part(PARTS[code], call, undefined, caller.client)
+  if (!observer) return inTime(caller, code, work, part)
+  const call = (): T | Promise<T> => inTime(caller, code, work, part)
+  return caller.report ? caller.report.part(part, call) : observer.part(part, call, undefined, caller.client)
 }
 
-function inTime<T>(caller: Limits, code: Failure['code'], work: (io: Io<unknown>) => Awaitable<T>): T | Promise<T> {
+function inTime<T>(
+  caller: Limits,
+  code: Failure['code'],
+  work: (io: Io<unknown>) => Awaitable<T>,
+  part: Part,
+): T | Promise<T> {
   const io = new PartIo(caller)
   let result: Awaitable<T>
   try {
@@ -48,8 +53,8 @@ function inTime<T>(caller: Limits, code: Failure['code'], work: (io: Io<unknown>
   return new Promise<T>((resolve, reject) => {
     let late: MayreadError | undefined
     const timer = setTimeout(() => {
-      late = new MayreadError(code, `${nameOf(code)} took longer than ${caller.gate.timeoutMs} ms`)
-      caller.gate.onError(late, PARTS[code])
+      late = new MayreadError(code, `${nameOf(part)} took longer than ${caller.gate.timeoutMs} ms`)
+      caller.gate.onError(late, part)
       reject(late)
       PartIo.end(io, late)
     }, caller.gate.timeoutMs)
@@ -64,8 +69,8 @@ function inTime<T>(caller: Limits, code: Failure['code'], work: (io: Io<unknown>
       settle(resolve),
       settle((cause) => {
         // A part that obeys its signal throws when the gate or the client gives up, through no fault of its own.
-        if (!late && !caller.client.signal?.aborted) caller.gate.onError(cause, PARTS[code])
-        reject(failure(code, cause))
+        if (!late && !caller.client.signal?.aborted) caller.gate.onError(cause, part)
+        reject(failure(code, part, cause))
       }),
     )
   })
@@ -76,12 +81,12 @@ export function andThen<T, U>(value: T | Promise<T>, next: (value: T) => U | Pro
   return value instanceof Promise ? value.then(next) : next(value)
 }
 
-const nameOf = (code: Failure['code']): string => (code === 'store_failed' ? 'the store' : PARTS[code])
+const nameOf = (part: Part): string => (part === 'store' ? 'the store' : part)
 
 /** A foreign error's message could quote a question or a document, so it stays in `cause`. */
-function failure(code: Failure['code'], cause: unknown): MayreadError {
+function failure(code: Failure['code'], part: Part, cause: unknown): MayreadError {
   const why = cause instanceof MayreadError ? `: ${cause.message}` : ''
-  return new MayreadError(code, `${nameOf(code)} failed${why}`, { cause })
+  return new MayreadError(code, `${nameOf(part)} failed${why}`, { cause })
 }
 
 function isThenable<T>(value: Awaitable<T>): value is PromiseLike<T> {

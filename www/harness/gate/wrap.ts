@@ -2,10 +2,11 @@ import { decode, encode } from '../bytes.ts'
 import { MayreadError } from '../error.ts'
 import { toJson } from '../json.ts'
 import { anything, callback, checkOptions, type Rule, required, text } from '../options.ts'
-import type { Awaitable, Context, Principal } from '../types.ts'
+import type { Awaitable, Context, Match, Principal } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
 import type { GateState } from './call.ts'
 import { serve } from './pipeline.ts'
+import { isByWording, match, questionOf, similarOf } from './question.ts'
 import { admitReader } from './reader.ts'
 
 type Compute = (input: unknown, context: Context) => Awaitable<unknown>
@@ -15,10 +16,14 @@ type Result = { value: unknown; hit: boolean }
 const abortSignal: Rule = { test: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' }
 
 /** Input and value pass through JSON, so each caller, and `compute`, has a copy of its own. */
-export function wrap(gate: GateState, name: string, compute: Compute) {
+export function wrap(gate: GateState, name: string, compute: Compute, matching: { match?: Match | undefined } = {}) {
   checkOptions('wrap', { name, compute }, { name: required(text), compute: required(callback) })
+  checkOptions('wrap', matching, { match })
+  const byWording = isByWording(matching.match)
+  const route = { ...rules.route([], false, [], [], byWording ? [] : undefined), similar: similarOf(matching.match) }
   // JSON escapes the unpaired surrogates that UTF-8 would merge.
-  const head = JSON.stringify(['wrap', name])
+  const head = JSON.stringify([byWording ? 'wrap wording' : 'wrap', name])
+  const others = (): [string, string][] => [['name', head]]
 
   return async (principal: Principal, input: unknown, options: Options = {}): Promise<Result> => {
     checkOptions(name, options, { signal: abortSignal, env: anything })
@@ -34,7 +39,7 @@ export function wrap(gate: GateState, name: string, compute: Compute) {
       question() {
         const body = encode(json)
         if (body.length > gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
-        return { kind: 'question', head, body, regenerate: false }
+        return questionOf(head, { asked: { url: '', contentType: '', body }, route, others }, false)
       },
       replay: (answer) => ({ value: JSON.parse(decode(answer)), hit: true }),
       async make({ call }, context) {

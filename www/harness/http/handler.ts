@@ -1,6 +1,7 @@
 import type { GateState } from '../gate/call.ts'
 import { serve } from '../gate/pipeline.ts'
-import { callback, checkOptions, flag, headerName, type Rule, required, text } from '../options.ts'
+import { isByWording, match, similarOf } from '../gate/question.ts'
+import { callback, checkOptions, flag, headerName, optionError, type Rule, required, text } from '../options.ts'
 import type { HandlerOptions, Origin } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
 import { HttpJob } from './job.ts'
@@ -16,6 +17,8 @@ const fieldNames: Rule = {
     Array.isArray(value) && value.every((it) => text.test(it) && it.isWellFormed() && !it.includes('\0')),
   expected: 'an array of dotted paths, and names of query parameters and headers',
 }
+
+const paths: Rule = { test: (value) => fieldNames.test([value].flat()), expected: 'a dotted path, or an array of them' }
 
 const toolNames: Rule = { test: fieldNames.test, expected: 'an array of the names of tools' }
 
@@ -35,6 +38,8 @@ export function createMount(gate: GateState, options: HandlerOptions): Mount {
     identify: required(callback),
     vary: headerNames,
     key: callback,
+    match,
+    question: paths,
     ignore: fieldNames,
     tools: toolNames,
     receipt: callback,
@@ -42,8 +47,12 @@ export function createMount(gate: GateState, options: HandlerOptions): Mount {
     onHit: callback,
   })
   const { key, vary, ignore, tools, receipt, requireReceipt, onHit } = options
-  const ruled = rules.route(trimmed(vary), key !== undefined, trimmed(ignore), trimmed(tools))
-  const route = { ...ruled, key, receipt, requireReceipt, onHit }
+  const byWording = isByWording(options.match)
+  if (byWording && key) throw optionError('handler', 'match and key exclude each other')
+  if (!byWording && options.question) throw optionError('handler', "question needs match to be 'wording' or similar()")
+  const question = byWording ? trimmed([options.question ?? []].flat()) : undefined
+  const ruled = rules.route(trimmed(vary), key !== undefined, trimmed(ignore), trimmed(tools), question)
+  const route = { ...ruled, key, receipt, requireReceipt, onHit, similar: similarOf(options.match) }
   return {
     serve: async (exchange) => serve(gate, new HttpJob(gate, route, exchange)),
     isOuterCacheHeader: rules.isOuterCacheHeader,

@@ -2,8 +2,9 @@ import type { Bytes } from '../bytes.ts'
 import type { Block } from '../gate/block.ts'
 import type { Call, GateState } from '../gate/call.ts'
 import type { Draft } from '../gate/draft.ts'
-import type { Bypass, Question } from '../gate/lookup.ts'
+import type { Bypass } from '../gate/lookup.ts'
 import type { Job } from '../gate/pipeline.ts'
+import type { Question } from '../gate/question.ts'
 import { admitReader, type Reader } from '../gate/reader.ts'
 import type { Report } from '../gate/report.ts'
 import { optionError } from '../options.ts'
@@ -74,11 +75,11 @@ export class HttpJob implements Job<Made, Response> {
     return this.#incoming.question
   }
 
-  replay(answer: Bytes, { reader: { principal } }: Call): Response | Promise<Response> {
+  replay(answer: Bytes, { reader: { principal } }: Call, isSimilar: boolean): Response | Promise<Response> {
     const { onHit } = this.#route
-    if (!onHit) return replay(answer)
+    if (!onHit) return replay(answer, isSimilar)
     const io = { request: forOrigin(this.#request, this.#incoming?.body), principal, env: this.env }
-    return replayThrough(answer, async (response) => onHit(response, io)).catch((error: unknown) => {
+    return replayThrough(answer, isSimilar, async (response) => onHit(response, io)).catch((error: unknown) => {
       this.#gate.onError(error, 'onHit')
       throw error
     })

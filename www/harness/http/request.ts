@@ -1,13 +1,16 @@
 import { type Bytes, encode } from '../bytes.ts'
 import type { Call } from '../gate/call.ts'
-import type { Bypass, Question } from '../gate/lookup.ts'
-import type { HandlerOptions, Reason } from '../types.ts'
+import type { Bypass } from '../gate/lookup.ts'
+import { type Question, questionOf } from '../gate/question.ts'
+import type { HandlerOptions, Reason, Similar } from '../types.ts'
 import { type Refusal, type Route, rules, type Wish } from '../wasm/rules.ts'
 import { copyOf, following } from './copy.ts'
 import { fieldsOf, formOf, listOf } from './fields.ts'
 import { Tap } from './tap.ts'
 
-export interface RouteSettings extends Route, Pick<HandlerOptions, 'key' | 'onHit' | 'receipt' | 'requireReceipt'> {}
+export interface RouteSettings extends Route, Pick<HandlerOptions, 'key' | 'onHit' | 'receipt' | 'requireReceipt'> {
+  similar: Similar | undefined
+}
 
 /** A request whose body may have been read. */
 export interface Incoming {
@@ -41,8 +44,16 @@ export async function readRequest(call: Call, request: Request, route: RouteSett
   if ('reason' in wish) return bypass(wish, body)
   const keyed = route.key ? await customKey(call, route.key, request, body) : body
   if (typeof keyed === 'string') return bypass({ reason: keyed }, body)
-  const regenerate = cacheable.regenerate || wish.regenerate
-  return { question: { kind: 'question', head: cacheable.head, body: keyed, regenerate }, body }
+  // What `key` gave is no form, whatever the request's type.
+  const asked = { url, contentType: (!route.key && headers.get('content-type')) || '', body: keyed }
+  const others = (): [string, string][] => [
+    ['method', method],
+    ...route.keyed.map((name): [string, string] => [`header.${name}`, headers.get(name) ?? '']),
+  ]
+  return {
+    question: questionOf(cacheable.head, { asked, route, others }, cacheable.regenerate || wish.regenerate),
+    body,
+  }
 }
 
 const bypass = (refusal: Refusal, body?: Bytes | Tap): Incoming => ({ question: { kind: 'bypass', ...refusal }, body })

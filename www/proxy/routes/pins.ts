@@ -12,12 +12,20 @@ export async function withPins(request: Request, pins: string): Promise<Request 
     return refuse(415, 'This route takes no compressed body.')
   }
   // Some servers lay the query over the body.
-  const names = [...new URL(request.url).searchParams.keys()].map((name) => name.replace('[', '.'))
+  const query = new URLSearchParams(new URL(request.url).search.replaceAll(';', '&'))
+  const names = [...query.keys()].map((name) => name.match(/[^[\].\s]+/)?.[0] ?? '')
   if (namesPin(names, pins)) return refuse(400, 'The query names a field that this route sets.')
 
   const tap = new Tap(request.body.getReader(), BODY_BYTES)
   const ending = await tap.ended
-  if (ending === 'too_large') return refuse(413, 'This route takes a body of at most 1 MiB.')
+  if (ending === 'too_large') {
+    // The next request on this connection comes after the rest.
+    tap
+      .stream()
+      .pipeTo(new WritableStream())
+      .catch(() => {})
+    return refuse(413, 'This route takes a body of at most 1 MiB.')
+  }
   const body = ending === 'whole' && pinFields(tap.bytes, pins)
   if (!body) return refuse(400, 'The body must be one JSON object, in UTF-8.')
   // Under another charset, the origin would read other fields than the proxy did.

@@ -3,6 +3,7 @@ import { problem } from '#internal'
 import { logLine } from '../log.ts'
 import type { Forward } from '../origin.ts'
 import type { Settings } from '../settings.ts'
+import { createSimilar } from '../similar.ts'
 import { isLoopback } from '../urls.ts'
 import { withPins } from './pins.ts'
 import { receiptOf } from './receipt.ts'
@@ -22,7 +23,9 @@ export function createRouter(
   identify: HandlerOptions['identify'],
   forward: Forward,
 ): Handler {
-  function handlerOf({ cache, receipt, requireReceipt, set, tools }: Partial<Route>, ignore: string[]) {
+  const match = settings.MATCH === 'similar' ? createSimilar(settings) : settings.MATCH
+
+  function handlerOf({ cache, receipt, requireReceipt, set, question, tools }: Partial<Route>, ignore: string[]) {
     const origin: Forward = async (request, context) => {
       const pinned = set === undefined ? request : await withPins(request, set)
       return 'status' in pinned ? pinned : forward(pinned, context)
@@ -31,7 +34,7 @@ export function createRouter(
       identify,
       vary: settings.VARY_HEADERS,
       ignore,
-      key: cache === false ? () => null : undefined,
+      ...(cache === false ? { key: () => null } : { match, question }),
       receipt: receipt && receiptOf(receipt),
       requireReceipt: requireReceipt ?? receipt !== undefined,
       tools,
@@ -48,10 +51,12 @@ export function createRouter(
 
   return async (request, ctx) => {
     // The origin gets this very path, with its dot segments resolved. Any other spelling of a route is no route.
-    const { hostname, pathname } = new URL(request.url)
+    const { hostname, pathname, searchParams } = new URL(request.url)
     const { method, headers } = request
     const route = routes.find((it) => (it.path ?? pathname) === pathname && (it.method ?? method) === method)
-    if (route) return (isLoopback(hostname) ? route.handleOnLoopback : route.handle)(request, { headers }, ctx)
+    // Some frameworks take `_method` for the request's method.
+    if (route && !(route.method && searchParams.has('_method')))
+      return (isLoopback(hostname) ? route.handleOnLoopback : route.handle)(request, { headers }, ctx)
     console.log(logLine({ event: 'no_route', method, route: pathname.slice(0, 200), status: 404 }))
     return problem(404)
   }

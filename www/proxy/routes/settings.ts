@@ -29,6 +29,7 @@ function readRoute(fields: EnvReader) {
     receipt: fields.optional('receipt', expression),
     requireReceipt: fields.optional('requireReceipt', flag),
     set: fields.optional('set', pins),
+    question: fields.optional('question', fieldNames),
     tools: fields.optional('tools', fieldNames),
   }
 }

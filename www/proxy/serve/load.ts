@@ -35,8 +35,17 @@ function parse(text: string): { values: Env; problems: string[] } {
   const values: Env = {}
   const problems: string[] = []
   for (const { 0: whole, 1: name, 2: value, index } of text.matchAll(ENTRY_OR_LINE)) {
-    if (name) Object.assign(values, util.parseEnv(`${name}=${value}\n`))
-    else if (!/^\s*(#|$)/.test(whole)) problems.push(`line ${text.slice(0, index).split('\n').length} ${flawOf(whole)}`)
+    const complain = (flaw: string) => problems.push(`line ${text.slice(0, index).split('\n').length} ${flaw}`)
+    if (!name) {
+      if (!/^\s*(#|$)/.test(whole)) complain(flawOf(whole))
+      continue
+    }
+    const parsed = util.parseEnv(`${name}=${value}\n`)[name]
+    // Either could open every path without a word.
+    if (values[name] && values[name] !== parsed) complain('of the settings file gives a setting a second value')
+    if (name === 'ROUTES' && !parsed)
+      complain('of the settings file has an empty ROUTES. Leave it out to allow every path')
+    values[name] = parsed
   }
   return { values, problems }
 }

@@ -7,6 +7,8 @@ import { listen } from './server.ts'
 /** Serves until a signal. The process then ends by itself, when the last answer has been sent and stored. */
 export async function serve(settings: Settings): Promise<void> {
   const { HOST = '127.0.0.1', PORT = 8787, ADMIN_PORT, REDIS_URL } = settings
+  // A log collector that goes away must not take the service with it.
+  for (const output of [process.stdout, process.stderr]) output.on('error', () => {})
   const store = REDIS_URL === undefined ? undefined : await (await import('./redis.ts')).connectRedis(REDIS_URL)
   const { handle, gate } = createProxy(settings, store)
 
@@ -37,5 +39,6 @@ export async function serve(settings: Settings): Promise<void> {
       await admin?.drain()
     })
   }
+  if (settings.MODE === 'shadow') announce('shadow_mode', { warning: 'no answer is refused for its sources' })
   announce('listening', { url: traffic.url, adminUrl: admin?.url })
 }

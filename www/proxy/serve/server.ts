@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { createServer, type RequestListener } from 'node:http'
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
 import { CannotStart, codeOf } from './messages.ts'
 
@@ -7,6 +7,8 @@ import { CannotStart, codeOf } from './messages.ts'
 const HEADER_BYTES = 65_536
 /** Longer than the usual minute of a load balancer, which would otherwise reuse a connection as it closes. */
 const KEEP_ALIVE_MS = 75_000
+/** How long the rest of an upload may take once it has been answered, or the server is stopping. */
+const UPLOAD_GRACE_MS = 5000
 
 export interface Listening {
   url: string
@@ -35,9 +37,16 @@ export async function listen(
     count(socket, 0)
     socket.on('close', () => openResponses.delete(socket))
   })
-  server.on('request', ({ socket }, response) => {
+  const open = new Set<IncomingMessage>()
+  server.on('request', (request, response) => {
+    const { socket } = request
     count(socket, 1)
-    response.on('close', () => count(socket, -1))
+    open.add(request)
+    response.on('close', () => {
+      count(socket, -1)
+      open.delete(request)
+      limitUpload(request)
+    })
   })
 
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
@@ -48,7 +57,13 @@ export async function listen(
     async drain() {
       const closed = once(server.close(), 'close')
       for (const socket of openResponses.keys()) count(socket, 0)
+      open.forEach(limitUpload)
       await closed
     },
   }
+}
+
+/** An upload that stalls, or that nobody reads, would hold up its connection's next request, and the drain. */
+function limitUpload(request: IncomingMessage): void {
+  if (!request.complete) setTimeout(() => request.complete || request.destroy(), UPLOAD_GRACE_MS).unref()
 }

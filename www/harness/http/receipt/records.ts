@@ -19,6 +19,7 @@ export function withPartsRead(
   const record = new Gathered()
   /** The receipt is malformed by then, which stops the answer wherever answers are checked. */
   let gaveUp = false
+  let hasPart = false
 
   async function tell(json: string): Promise<void> {
     let part: unknown
@@ -28,7 +29,10 @@ export function withPartsRead(
       gate.onError(error, 'receipt')
       return recipients.tellMalformed('receipt threw')
     }
-    if (part !== undefined && part !== null) recipients.tellGiven(part)
+    if (part === undefined || part === null) return
+    hasPart = true
+    // Some back ends put an empty list in every record but the last, so an empty one counts once the body has ended.
+    recipients.tellGiven(part, { mayBePlaceholder: true })
   }
 
   async function read(bytes: Bytes): Promise<void> {
@@ -51,6 +55,7 @@ export function withPartsRead(
     if (lines) for (const line of lines.cut(chunk)) await add(line.bytes, framing === 'lines' || isBlank(line))
     else if (chunk) await add(chunk, false)
     if (!chunk) await add(new Uint8Array(), true)
+    if (!chunk && hasPart) recipients.tellSources({})
     return passed
   })
 }

@@ -65,12 +65,17 @@ async function awaitReceipt(draft: Draft, body: Chunks | null): Promise<Chunks |
       return chunk ? [chunk] : []
     })
   }
-  const whole = body && (await held(body, draft, (length) => isSettled() || length > answerBytes))
-  if (!isSettled()) tellMissing(draft)
+  let isTooLong = false
+  function isEnough(length: number): boolean {
+    isTooLong = length > answerBytes
+    return isTooLong || isSettled()
+  }
+  const whole = body && (await held(body, draft, isEnough))
+  if (!isSettled()) tellMissing(draft, isTooLong ? 'no receipt came within limits.answerBytes' : undefined)
   return whole
 }
 
-function tellMissing({ recipients }: Draft): void {
-  const error = new MayreadError('receipt_missing', 'the answer came without the receipt that was expected')
+function tellMissing({ recipients }: Draft, problem = 'the answer came without the receipt that was expected'): void {
+  const error = new MayreadError('receipt_missing', problem)
   recipients.tellTerms({ refusal: 'receipt_missing' }, error)
 }

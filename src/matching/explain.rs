@@ -1,0 +1,120 @@
+//! What set a miss apart from a recent request. A request is remembered as a digest for each of its parts, and no value.
+
+use super::paths::HOST;
+use super::{Asked, Plan, Writer};
+use crate::digest::{hex, sha256};
+use crate::http::request::{without_boundary, without_origin};
+use crate::http::shown;
+
+/// Beyond these, a field counts towards the one around it.
+const MAX_NAMES: usize = 64;
+const MAX_PATH_BYTES: usize = 100;
+/// Before a name: this part explains a miss only if nothing else does.
+pub const WEAK: char = '~';
+/// Two requests with the same question are near each other, whatever else differs.
+const QUESTION: &str = "question";
+
+pub struct Profile {
+    /// The same for two requests that are worth comparing: those with the same question, or with none in a known place.
+    pub topic: String,
+    /// Each a digest, a space and a name.
+    pub facets: Vec<String>,
+}
+
+/// Which path each stretch of a [`Writer`]'s bytes was written under.
+#[derive(Clone, Default)]
+pub(super) struct Labels {
+    path: String,
+    names: Vec<String>,
+    /// Where each stretch begins, and the position of its name.
+    stretches: Vec<(usize, Option<usize>)>,
+    pub typed: Vec<String>,
+}
+
+impl Labels {
+    /// Gives the path to come back to.
+    pub fn enter(&mut self, name: &str, at: usize) -> String {
+        let outer = self.path.clone();
+        let path = [outer.as_str(), if outer.is_empty() { "" } else { "." }, &shown(name)].concat();
+        let has_room = self.names.len() < MAX_NAMES && path.len() <= MAX_PATH_BYTES;
+        if has_room && !self.names.contains(&path) {
+            self.names.push(path.clone());
+        }
+        self.leave(if self.names.contains(&path) { path } else { outer.clone() }, at);
+        outer
+    }
+
+    pub fn leave(&mut self, path: String, at: usize) {
+        self.stretches.push((at, self.names.iter().position(|name| *name == path)));
+        self.path = path;
+    }
+}
+
+/// `others` are the further parts of its key, each as a name and a value.
+pub fn profile(asked: &Asked, plan: Plan, others: &[Vec<String>]) -> Profile {
+    let Writer { bytes, last_text, labels, .. } = Writer::of(asked, Plan { by_wording: true, ..plan }, true);
+    let Labels { names, stretches, typed, .. } = labels.unwrap_or_default();
+    let mut written = vec![Vec::new(); names.len()];
+    for ((start, name), (end, _)) in stretches.iter().zip(stretches.iter().skip(1)) {
+        if let (Some(all), Some(stretch)) = (name.and_then(|it| written.get_mut(it)), bytes.get(*start..*end)) {
+            all.extend_from_slice(stretch);
+        }
+    }
+    let fields = names.iter().zip(&written).filter(|(_, bytes)| !matches!(bytes.as_slice(), b"" | b"{}" | b"f"));
+    let mut facets: Vec<_> = fields.map(|(name, bytes)| facet(name, bytes)).collect();
+    facets.extend(others.iter().filter_map(|pair| {
+        Some({
+            let (name, value) = (pair.first()?, pair.last()?.clone());
+            let value =
+                if plan.by_wording { without_boundary(name.trim_start_matches("header."), value) } else { value };
+            facet(name, value.as_bytes())
+        })
+    }));
+
+    let url = asked.url.split('?').next().unwrap_or_default();
+    let path = without_origin(url);
+    facets.push(facet("path", path.as_bytes()));
+    if !plan.ignore.iter().any(|name| name == HOST) {
+        facets.push(facet(HOST, url.strip_suffix(path).unwrap_or_default().as_bytes()));
+    }
+    if !plan.by_wording {
+        facets.push(facet("wording", typed.join("\0").as_bytes()));
+        facets.push(facet("~wording", &[asked.url.as_bytes(), &asked.body].concat()));
+    }
+    let question = last_text.and_then(|(place, _)| bytes.get(place));
+    facets.extend(question.map(|text| facet(QUESTION, text)));
+    Profile { topic: question.map(digest).unwrap_or_default(), facets }
+}
+
+/// The names of what differs from the nearest of the `recent` requests. `None` if none is near, or one is the same.
+pub fn near_miss(facets: &[String], recent: &[Vec<String>]) -> Option<Vec<String>> {
+    let is_content =
+        |facet: &&String| ["body", "query", QUESTION].iter().any(|start| name_of(facet).starts_with(start));
+    let is_near = |other: &&Vec<String>| {
+        let mut content = facets.iter().filter(is_content).peekable();
+        content.peek().is_none() || content.any(|facet| other.contains(facet))
+    };
+    let nearest = recent.iter().filter(is_near).map(|other| differences(facets, other)).min_by_key(Vec::len);
+    nearest.filter(|names| !names.is_empty())
+}
+
+fn differences(one: &[String], other: &[String]) -> Vec<String> {
+    let lone = one.iter().filter(|it| !other.contains(it)).chain(other.iter().filter(|it| !one.contains(it)));
+    let names: Vec<_> = lone.map(|facet| name_of(facet)).collect();
+    let all_weak = names.iter().all(|name| name.starts_with(WEAK));
+    let shown = names.iter().filter(|name| all_weak || !name.starts_with(WEAK));
+    let shown: Vec<String> = shown.map(|name| name.trim_start_matches(WEAK).into()).collect();
+    crate::input::sorted_set(&shown).into_iter().map(String::from).collect()
+}
+
+fn facet(name: &str, value: &[u8]) -> String {
+    [&digest(value), " ", name].concat()
+}
+
+fn name_of(facet: &str) -> &str {
+    facet.split_once(' ').unwrap_or_default().1
+}
+
+fn digest(bytes: &[u8]) -> String {
+    hex(sha256(bytes).get(..6).unwrap_or_default())
+}

@@ -1,0 +1,79 @@
+//! A JSON body, by its value.
+
+use super::paths::Paths;
+use super::places::{Place, is_chat};
+use super::{Asked, Writer, grouped};
+use crate::json::{Json, Node};
+
+/// A deeper body counts by its bytes, which bounds the recursion.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Copy)]
+struct At {
+    place: Place,
+    depth: usize,
+    in_chat: bool,
+}
+
+impl Writer<'_> {
+    /// `None` for a body that is not JSON, or whose value depends on who reads it.
+    pub(super) fn json(&mut self, asked: &Asked) -> Option<()> {
+        let json = Json::parse(std::str::from_utf8(&asked.body).ok()?);
+        let root = Some(json.root()).filter(|root| !root.is_absent())?;
+        let is_input = asked.url.is_empty() && !root.is_object();
+        let in_chat = self.plan.drops_chat_ids && is_chat(root);
+        // The items of a body that is an array are not its fields.
+        let paths = if root.is_array() { Paths::new(&[], &[]) } else { self.paths() };
+        self.node(root, &paths, At { place: if is_input { Place::Text } else { Place::Top }, depth: 0, in_chat })
+    }
+
+    fn node(&mut self, node: Node, paths: &Paths, at: At) -> Option<()> {
+        if at.depth > MAX_DEPTH {
+            return None;
+        }
+        let inside = |place| At { place, depth: at.depth + 1, ..at };
+        if node.is_object() {
+            let (names, values): (Vec<String>, Vec<Node>) = node.members().map(|(name, it)| (name.into(), it)).unzip();
+            let groups = grouped(&names);
+            if groups.len() < names.len() || names.iter().any(|name| is_lossy(name)) {
+                return None;
+            }
+            let order: Vec<_> = if self.plan.by_wording { groups.concat() } else { (0..names.len()).collect() };
+            self.bytes.push(b'{');
+            for position in order {
+                let (name, value) = (names.get(position)?, *values.get(position)?);
+                let (paths, place) = (paths.member(name), at.place.member(name, value));
+                if !(paths.is_ignored() || at.in_chat && place == Place::ChatId) {
+                    self.under(name, |writer| {
+                        writer.value(b'n', name.as_bytes());
+                        writer.node(value, &paths, inside(place))
+                    })?;
+                }
+            }
+            self.bytes.push(b'}');
+        } else if node.is_array() {
+            self.bytes.push(b'[');
+            for (position, item) in node.items().enumerate() {
+                let paths = paths.item(position);
+                if !paths.is_ignored() {
+                    self.node(item, &paths, inside(at.place.item(item)))?;
+                }
+            }
+            self.bytes.push(b']');
+        } else {
+            let is_text = if self.plan.question.is_empty() { at.place == Place::Text } else { paths.is_question() };
+            match node.text().filter(|text| self.plan.by_wording && !is_lossy(text)) {
+                Some(text) if is_text => self.text(&text),
+                Some(text) => self.value(b's', text.as_bytes()),
+                // A number counts by its digits, so none is rounded.
+                None => self.value(b'r', node.raw().as_bytes()),
+            }
+        }
+        Some(())
+    }
+}
+
+/// Every unpaired surrogate is read as this character, which would make two strings one.
+fn is_lossy(text: &str) -> bool {
+    !text.is_ascii() && text.contains('\u{fffd}')
+}

@@ -1,0 +1,134 @@
+//! What counts of a request under `match: 'wording'` and `ignore`. Matching only chooses which entries are offered.
+//!
+//! A request is written out in a form that is the same for two requests exactly when they may share a key.
+
+mod courtesy;
+pub mod explain;
+mod form;
+mod json;
+pub mod paths;
+mod places;
+pub mod wording;
+pub mod words;
+
+use crate::gate::ids::Ids;
+use crate::gate::record::write_bytes;
+use paths::Paths;
+use std::ops::Range;
+use words::Compose;
+
+/// A request to a handler, or the input of a wrapped function, which has no URL.
+pub struct Asked {
+    pub url: String,
+    pub content_type: String,
+    pub body: Vec<u8>,
+}
+
+/// A route's options for matching.
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    /// If not, all but what is ignored counts as it was written.
+    pub by_wording: bool,
+    pub drops_chat_ids: bool,
+    /// Dotted paths and names.
+    pub ignore: &'a [String],
+    /// Where the person's text is. With none, it is looked for in the known places.
+    pub question: &'a [String],
+    pub compose: Compose,
+}
+
+/// What stands in for the query and the body in a key.
+#[derive(Debug, PartialEq)]
+pub struct Matched {
+    /// All but the person's last text, and then that text by its wording.
+    pub body: Vec<u8>,
+    /// Where in `body` that text begins.
+    pub text_start: usize,
+    /// That text as it was typed.
+    pub typed: Option<String>,
+}
+
+pub fn matched(asked: &Asked, plan: Plan) -> Matched {
+    let Writer { mut bytes, last_text, .. } = Writer::of(asked, plan, false);
+    let (place, typed) = last_text.unzip();
+    let text: Vec<u8> = place.map(|place| bytes.drain(place).collect()).unwrap_or_default();
+    let mut body = Vec::with_capacity(bytes.len() + text.len() + 4);
+    write_bytes(&mut body, &bytes);
+    let text_start = body.len();
+    // Without its length.
+    body.extend(text.get(4..).unwrap_or_default());
+    Matched { body, text_start, typed }
+}
+
+/// Writes each value as a letter for its kind, its length and its bytes, so that no two lists of values look alike.
+struct Writer<'a> {
+    plan: Plan<'a>,
+    bytes: Vec<u8>,
+    last_text: Option<(Range<usize>, String)>,
+    /// Kept for [`explain`] alone.
+    labels: Option<explain::Labels>,
+}
+
+impl<'a> Writer<'a> {
+    fn of(asked: &Asked, plan: Plan<'a>, labelled: bool) -> Self {
+        let mut writer = Self { plan, bytes: Vec::new(), last_text: None, labels: labelled.then(Default::default) };
+        if let Some((_, query)) = asked.url.split_once('?') {
+            writer.under("query", |writer| writer.query(query));
+        }
+        writer.bytes.push(b'/');
+        writer.under("body", |writer| writer.body(asked));
+        writer
+    }
+
+    fn body(&mut self, asked: &Asked) {
+        let (start, last_text, labels) = (self.bytes.len(), self.last_text.clone(), self.labels.clone());
+        if self.json(asked).or_else(|| self.form(asked)).is_none() {
+            // Servers differ on what such a body means, so nothing of it is left out.
+            self.bytes.truncate(start);
+            (self.last_text, self.labels) = (last_text, labels);
+            self.value(b'b', &asked.body);
+            self.value(b'c', asked.content_type.as_bytes());
+        }
+    }
+
+    fn paths(&self) -> Paths<'a> {
+        Paths::new(self.plan.ignore, self.plan.question)
+    }
+
+    fn value(&mut self, kind: u8, bytes: &[u8]) {
+        self.bytes.push(kind);
+        write_bytes(&mut self.bytes, bytes);
+    }
+
+    /// Writes what a person typed.
+    fn text(&mut self, typed: &str) {
+        let start = self.bytes.len() + 1;
+        self.value(b't', wording::of(typed, self.plan.compose).as_bytes());
+        self.last_text = Some((start..self.bytes.len(), typed.into()));
+        if let Some(labels) = &mut self.labels {
+            labels.typed.push(typed.into());
+        }
+    }
+
+    /// Labels what `write` adds with one more step of a path.
+    fn under<T>(&mut self, name: &str, write: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.labels.as_mut().map(|labels| labels.enter(name, self.bytes.len()));
+        let result = write(self);
+        if let (Some(labels), Some(outer)) = (&mut self.labels, outer) {
+            labels.leave(outer, self.bytes.len());
+        }
+        result
+    }
+}
+
+/// The positions of the names in sorted order, in a group for each distinct name.
+fn grouped(names: &[String]) -> Vec<Vec<usize>> {
+    let sorted = names.iter().map(String::as_str).collect::<Ids>().sorted();
+    let mut groups = vec![Vec::new(); sorted.len()];
+    for (position, name) in names.iter().enumerate() {
+        if let Some(group) = sorted.binary_search(&name.as_str()).ok().and_then(|rank| groups.get_mut(rank)) {
+            group.push(position);
+        }
+    }
+    groups
+}

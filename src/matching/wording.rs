@@ -1,0 +1,49 @@
+//! What is left of a person's text without the differences that cannot change its meaning.
+
+use super::courtesy;
+use super::words::{self, Compose, is_ordinary, lower};
+
+/// The same for two texts that differ in wording alone.
+pub fn of(typed: &str, compose: Compose) -> String {
+    // In code, a table or a poem, every space and capital can matter.
+    if typed.contains(['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}', '`']) {
+        return typed.into();
+    }
+    let mut words = words::split(typed, compose);
+    for word in words.iter_mut().filter(|word| is_ordinary(word)) {
+        *word = lower(word);
+    }
+    let mut words = courtesy::without(&words);
+    if let [rest @ .., last] = words
+        && !rest.is_empty()
+        && last.chars().all(is_question_mark)
+    {
+        words = rest;
+    }
+    let Some((last, rest)) = words.split_last() else { return String::new() };
+    let mut text = String::with_capacity(typed.len());
+    for word in rest {
+        text.extend([word, " "]);
+    }
+    text + without_closing(last)
+}
+
+fn is_question_mark(letter: char) -> bool {
+    matches!(letter, '?' | '？' | '؟')
+}
+
+/// The last word without the punctuation that closes a sentence, and with any that may belong to the word.
+fn without_closing(word: &str) -> &str {
+    let bare = word.trim_end_matches(|it| is_question_mark(it) || matches!(it, '.' | '!' | ',' | '…' | '。' | '！'));
+    let is_letters = !bare.bytes().any(|it| it.is_ascii() && !it.is_ascii_alphabetic() && !b"'-\"".contains(&it));
+    match bare.chars().next_back() {
+        Some(last) if is_letters && !last.is_numeric() && bare.chars().nth(1).is_some() => bare,
+        // `5!`, `n!` and `0.9...` are not `5`, `n` and `0.9`.
+        Some(last) if last.is_alphanumeric() || !last.is_ascii() || ")]\"'#+%".contains(last) => {
+            let asked = word.trim_end_matches(is_question_mark);
+            asked.strip_suffix(['.', ',', '。']).filter(|rest| !rest.ends_with('.')).unwrap_or(asked)
+        }
+        // As in `cd ..` or `x*?`.
+        _ => word,
+    }
+}

@@ -1,0 +1,89 @@
+//! A person's text as words. Quoted text stays inside one word, exactly as it was typed.
+
+/// Gives a text in Unicode's NFC. Its tables are large, and every host has them.
+pub type Compose = fn(&str) -> String;
+
+/// What may stand around a word in a sentence, and is no part of it.
+const BEFORE: [char; 4] = ['(', '[', '¿', '¡'];
+const AFTER: [char; 13] = [',', ';', ':', '.', '?', '!', ')', ']', '…', '？', '！', '。', '؟'];
+
+pub fn split(text: &str, compose: Compose) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (plain, quoted) = rest.split_at_checked(opening(rest).unwrap_or(rest.len())).unwrap_or((rest, ""));
+        let composed = (!plain.is_ascii()).then(|| compose(plain));
+        for letter in composed.as_deref().unwrap_or(plain).chars() {
+            match words.last_mut() {
+                Some(word) if !letter.is_whitespace() => word.push(straight(letter)),
+                Some(word) if word.is_empty() => {}
+                _ => words.push(String::new()),
+            }
+        }
+        rest = words.last_mut().map_or("", |word| take_quoted(quoted, word));
+    }
+    words.pop_if(|word| word.is_empty());
+    words
+}
+
+/// A word without the punctuation around it.
+pub fn core(word: &str) -> &str {
+    word.trim_start_matches(BEFORE).trim_end_matches(AFTER)
+}
+
+/// Whether a word has no capital after its first letter, no digit, and no symbol but an apostrophe or a hyphen.
+pub fn is_ordinary(word: &str) -> bool {
+    let mut letters = core(word).chars();
+    letters.next().is_some_and(char::is_alphabetic)
+        && letters.all(|it| matches!(it, '\'' | '-') || it.is_alphabetic() && !it.is_uppercase())
+}
+
+pub fn lower(word: &str) -> String {
+    word.chars().flat_map(char::to_lowercase).collect()
+}
+
+/// Whether a word is among those of a list, which are parted by spaces.
+pub fn is_in(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|it| it == word)
+}
+
+fn straight(letter: char) -> char {
+    match letter {
+        '“' | '”' | '„' => '"',
+        '‘' | '’' | '‚' => '\'',
+        other => other,
+    }
+}
+
+/// Where the next quotation begins. After a letter `'` is an apostrophe, and after a digit `"` is inches.
+fn opening(text: &str) -> Option<usize> {
+    let mut before = ' ';
+    text.char_indices().find_map(|(at, letter)| {
+        let before = std::mem::replace(&mut before, letter);
+        let opens = match straight(letter) {
+            '"' => !before.is_ascii_digit(),
+            // A mark on a letter that is not composed is no letter itself.
+            '\'' => !before.is_alphanumeric() && !('\u{300}'..='\u{36f}').contains(&before),
+            other => matches!(other, '`' | '«' | '「' | '『'),
+        };
+        opens.then_some(at)
+    })
+}
+
+/// Moves the quotation at the start of `text` to `word`, and gives the rest. One that is not closed runs to the end.
+fn take_quoted<'a>(text: &'a str, word: &mut String) -> &'a str {
+    let mut letters = text.chars();
+    let Some(opener) = letters.next().map(straight) else { return "" };
+    let closer =
+        [('«', '»'), ('「', '」'), ('『', '』')].into_iter().find(|it| it.0 == opener).map_or(opener, |it| it.1);
+    word.push(opener);
+    while let Some(letter) = letters.next() {
+        let is_apostrophe = closer == '\'' && letters.as_str().starts_with(char::is_alphanumeric);
+        if straight(letter) == closer && !is_apostrophe {
+            word.push(closer);
+            break;
+        }
+        word.push(letter);
+    }
+    letters.as_str()
+}
