@@ -44,6 +44,7 @@ reasons! {
     RulesFailed "rules_failed",
     OriginFailed "origin_failed",
     Aborted "aborted",
+    BufferFull "buffer_full",
     // Identity
     Unidentified "unidentified",
     InvalidPrincipal "invalid_principal",

@@ -7,7 +7,6 @@ use super::reply::Standings;
 use super::snapshot::Snapshot;
 use super::storing::{Audience, audience, sum};
 use crate::access::Standing;
-use crate::digest::hex;
 use crate::reason::Reason;
 use crate::release::{alive, is_time};
 use crate::value::Value;
@@ -72,7 +71,7 @@ pub fn admit<V: Value>(start: &Start<V>, fresh: &Fresh, now: f64) -> Result<Admi
     let generations = held.first().and_then(|held| held.generations(shared)).ok_or(Reason::StoreFailed)?;
     check_versions(fresh)?;
     let entry = Stored {
-        id: fresh.entry_id,
+        id: &[fresh.entry_id, &start.at.to_le_bytes()].concat(),
         generations: &generations,
         expires_at,
         used: ids.used.iter().map(|id| Ok((id.as_str(), fresh.listings.version_of(id)?))).collect::<Result<_, _>>()?,
@@ -82,7 +81,7 @@ pub fn admit<V: Value>(start: &Start<V>, fresh: &Fresh, now: f64) -> Result<Admi
     Ok(Admission {
         key: key.clone(),
         shared,
-        entry_id: hex(fresh.entry_id),
+        entry_id: entry.entry_id(),
         not_shared: match (&keys.shared, terms.private) {
             _ if shared || start.share == Share::Principal => None,
             (_, true) => Some(NotShared::Private),

@@ -25,6 +25,10 @@ pub fn due(notes: &[Receipt], occasion: &Occasion) -> Result<Vec<String>, Reason
     if !(occasion.check_fresh || occasion.require_receipt) || occasion.comparing {
         return Ok(Vec::new());
     }
+    // The answer had to be held or read for its receipt, and there was no room.
+    if has(Reason::BufferFull) {
+        return Err(Reason::BufferFull);
+    }
     if has(Reason::InvalidReceipt) {
         return Err(Reason::InvalidReceipt);
     }

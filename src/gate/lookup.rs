@@ -6,7 +6,6 @@ use super::record::{Record, Stored};
 use super::reply::Standings;
 use super::snapshot::{Handover, Held, Snapshot};
 use crate::access::Standing;
-use crate::digest::hex;
 use crate::reason::Reason;
 use crate::release::{Entry, Role, Verdict, alive};
 use crate::value::Value;
@@ -47,12 +46,13 @@ pub struct CheckedSource {
 pub fn inspect<V: Value>(
     snapshot: &Snapshot<V>,
     handover: Option<&Handover<V>>,
+    ttl_seconds: f64,
     now: f64,
 ) -> Result<Offers<V>, Reason> {
     let mut entries = Vec::new();
     let mut refusal = None;
     for found in records(snapshot, handover) {
-        for offer in found.offers(now) {
+        for offer in found.offers(ttl_seconds, now) {
             match offer {
                 Ok(offer) => entries.push(offer),
                 Err(reason) => refusal = refusal.or(Some(reason)),
@@ -146,16 +146,22 @@ fn records<'a, V>(snapshot: &'a Snapshot<V>, handover: Option<&'a Handover<V>>) 
 }
 
 impl<V: Value> Found<'_, V> {
-    fn offers(&self, now: f64) -> Vec<Result<Offer<V>, Reason>> {
+    fn offers(&self, ttl_seconds: f64, now: f64) -> Vec<Result<Offer<V>, Reason>> {
         let record = Record::read(self.record);
         let Some(entries) = record.as_ref().and_then(|record| record.entries(self.key)) else {
             return vec![Err(Reason::CorruptEntry)];
         };
         let generations = self.held.generations(self.shared);
-        entries.into_iter().map(|stored| self.offer(stored, generations.as_deref(), now)).collect()
+        entries.into_iter().map(|stored| self.offer(stored, generations.as_deref(), ttl_seconds, now)).collect()
     }
 
-    fn offer(&self, stored: Stored, generations: Option<&[u8]>, now: f64) -> Result<Offer<V>, Reason> {
+    fn offer(
+        &self,
+        stored: Stored,
+        generations: Option<&[u8]>,
+        ttl_seconds: f64,
+        now: f64,
+    ) -> Result<Offer<V>, Reason> {
         // A lost generation counts as a purge, or an eviction could undo one.
         if generations != Some(stored.generations) {
             return Err(Reason::Purged);
@@ -164,15 +170,17 @@ impl<V: Value> Found<'_, V> {
         if stored.used.is_empty() || !stored.expires_at.is_finite() {
             return Err(Reason::CorruptEntry);
         }
+        let expires_at = stored.expiry_under(ttl_seconds, now);
+        alive(expires_at, now)?;
         let source = |(id, version): (&str, Option<&str>)| Source { id: id.into(), version: version.map(Into::into) };
         Ok(Offer {
-            entry_id: hex(stored.id),
+            entry_id: stored.entry_id(),
             shared: self.shared,
             receipt: Receipt {
                 used: stored.used.into_iter().map(source).collect(),
                 withheld: stored.withheld.into_iter().map(Into::into).collect(),
                 // An entry does not say why it was kept for its asker, so the strictest reason is assumed.
-                terms: Terms { private: !self.shared, expires_at: Some(stored.expires_at), ..Terms::default() },
+                terms: Terms { private: !self.shared, expires_at: Some(expires_at), ..Terms::default() },
                 allowed: false,
             },
             answer: self.record.slice(stored.answer),

@@ -3,12 +3,14 @@
 //! The answers are never copied into the module: an entry says where its answer lies.
 //! `docs/formats.md` gives the layout.
 
+use crate::digest::hex;
 use crate::value::Value;
 use std::ops::Range;
 
 const FORMAT: u8 = 1;
 /// The format byte and the length of the index.
 const PREFIX: usize = 5;
+const ID_BYTES: usize = 8;
 
 /// A record's index as a store returned it. Nothing in it is trusted yet.
 pub struct Record {
@@ -18,6 +20,7 @@ pub struct Record {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stored<'a> {
+    /// Random bytes, followed in newer entries by the time at which the origin was called.
     pub id: &'a [u8],
     /// The tenant's generation, followed by the principal's if the entry is private.
     pub generations: &'a [u8],
@@ -64,6 +67,22 @@ impl Record {
 }
 
 impl<'a> Stored<'a> {
+    /// The `entryId` of a decision.
+    pub fn entry_id(&self) -> String {
+        hex(self.id.get(..ID_BYTES).unwrap_or(self.id))
+    }
+
+    /// When it expires for a gate with this TTL, which may be shorter than that of the gate that stored it.
+    pub fn expiry_under(&self, ttl_seconds: f64, now: f64) -> f64 {
+        let ttl = 1000.0 * ttl_seconds;
+        match self.id.get(ID_BYTES..).and_then(<[u8]>::first_chunk) {
+            Some(made_at) => self.expires_at.min(f64::from_le_bytes(*made_at) + ttl),
+            // Its age is unknown, but with more than the TTL left it was stored under a longer one.
+            None if self.expires_at > now + ttl => now,
+            None => self.expires_at,
+        }
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &'a str> {
         self.used.iter().map(|(id, _)| *id).chain(self.withheld.iter().copied())
     }

@@ -78,6 +78,11 @@ impl<V: Value> Reply<V> {
 }
 
 impl Standings {
+    /// The same for two readers who may read the same of these ids.
+    pub fn view(&self) -> String {
+        self.0.values().map(|standing| if *standing == Standing::Unreadable { '0' } else { '1' }).collect()
+    }
+
     /// An id that the reply is not about is neither readable nor unreadable.
     pub fn of(&self, id: &str) -> Result<&Standing, Reason> {
         self.0.get(id).ok_or(Reason::AuthorizerFailed)

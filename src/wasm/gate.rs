@@ -48,9 +48,11 @@ export! {
         snapshot::generation(&value).is_some()
     }
 
-    fn inspect as inspect(snapshot: "Snapshot", handover: "Handover | undefined", now: "number") -> "Offers | Reason" {
+    fn inspect as inspect(snapshot: "Snapshot", handover: "Handover | undefined", ttl_seconds: "number", now: "number")
+        -> "Offers | Reason"
+    {
         let handover: Option<Handover<Js>> = handover.read()?;
-        lookup::inspect(&snapshot.read()?, handover.as_ref(), now.read()?)
+        lookup::inspect(&snapshot.read()?, handover.as_ref(), ttl_seconds.read()?, now.read()?)
     }
 
     /// If `explained`, the result has the verdict on each entry.
@@ -62,6 +64,10 @@ export! {
         let checks = standings.as_ref().ok().filter(|_| explained).map(|it| lookup::explain(&offers, it, now));
         let verdict = standings.and_then(|it| lookup::release(&offers, &it, now)).map(Hit::into_offer);
         Js::object(&[("verdict", verdict.to_js()), ("checks", checks.to_js())])
+    }
+
+    fn view_of as viewOf(reply: "Reply") -> "string | undefined" {
+        reply.read::<Reply<Js>>()?.standings().ok().map(|standings| standings.view())
     }
 
     fn check_candidates as checkCandidates(list: "unknown") -> "undefined" {

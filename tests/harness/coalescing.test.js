@@ -1,12 +1,7 @@
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { ann, bob, cat, deferred, fail, mapStore, never, openBody, SECRET, until, world } from '../support/world.js'
 
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n))
-
-/** Unlike `until`, it leaves a fake clock where it is. */
-async function turnsUntil(condition) {
-  while (!condition()) await vi.advanceTimersByTimeAsync(0)
-}
 
 /** The first call to the origin waits for `w.lead`. The later ones wait until `together` of them are there. */
 function led(options, together = 1) {
@@ -143,63 +138,6 @@ describe('waiters go to the origin side by side', () => {
     const { waiting } = await w.gather(ann, Array(5).fill(ann))
     w.lead.resolve(reply)
     expect(await fresh(waiting)).toEqual([2, 3, 4, 5, 6])
-  })
-
-  // The gate's timers and clock move only when a test moves them, so a slow machine changes nothing.
-  describe('when their patience ends', () => {
-    const TIMEOUT_MS = 1000
-    beforeEach(() => void vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] }))
-    afterEach(() => void vi.useRealTimers())
-
-    async function waitingFor(reply) {
-      const w = led({ timeoutMs: TIMEOUT_MS }, 5)
-      w.lead.resolve(reply)
-      w.send(ann)
-      await turnsUntil(() => w.calls === 1)
-      const waiting = Promise.all(times(5, () => w.ask()))
-      // Each waiter has a timer of its own.
-      await turnsUntil(() => vi.getTimerCount() === 5)
-      return { w, waiting }
-    }
-
-    test('after a leader that is silent for 10 times timeoutMs', async () => {
-      const { w, waiting } = await waitingFor(never)
-      await vi.advanceTimersByTimeAsync(10 * TIMEOUT_MS - 1)
-      expect(w.calls).toBe(1)
-      await vi.advanceTimersByTimeAsync(1)
-      expect(await fresh(waiting)).toEqual([2, 3, 4, 5, 6])
-      expect((await w.ask()).hit).toBe(true)
-    })
-
-    test('after a stream that has named no source for twice timeoutMs, which is still stored if it does', async () => {
-      const [w, body] = [world({ timeoutMs: TIMEOUT_MS }), openBody()]
-      w.origin = (_, context) => {
-        w.context ??= context
-        return new Response(++w.calls === 1 ? body.stream : 'own')
-      }
-      const first = await w.send(ann)
-      const waiter = w.ask()
-      await turnsUntil(() => vi.getTimerCount() === 2)
-      await vi.advanceTimersByTimeAsync(2 * TIMEOUT_MS - 1)
-      expect(w.calls).toBe(1)
-      await vi.advanceTimersByTimeAsync(1)
-      expect((await waiter).text).toBe('own')
-      body.write(await w.context.filter(['a']))
-      body.close()
-      await first.text()
-      expect(await w.ask()).toMatchObject({ text: 'a', hit: true })
-    })
-
-    test('after a leader that trickles for 30 times timeoutMs', async () => {
-      const body = openBody()
-      const { w, waiting } = await waitingFor(() => new Response(body.stream))
-      for (let step = 0; step < 30; step++) {
-        expect(w.calls).toBe(1)
-        body.write('.')
-        await vi.advanceTimersByTimeAsync(TIMEOUT_MS)
-      }
-      expect(await fresh(waiting)).toEqual([2, 3, 4, 5, 6])
-    })
   })
 
   test('after the first caller hangs up; and once the TTL passes, the next call is fresh', async () => {

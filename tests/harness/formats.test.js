@@ -24,9 +24,14 @@ function load() {
     })
 
   /** Gives the decision, and what came of the request. The origin always fails. */
-  async function open({ share, principal, request, wrap, input }, now = fixture.now) {
+  async function open({ share, principal, request, wrap, input }, now = fixture.now, options = {}) {
     const found = {}
-    const gate = gateFor({ share, now: () => now, onDecision: (decision) => Object.assign(found, decision) })
+    const gate = gateFor({
+      ...options,
+      share,
+      now: () => now,
+      onDecision: (decision) => Object.assign(found, decision),
+    })
     try {
       if (wrap) {
         found.answer = (await gate.wrap(wrap, fail)(principal, input)).value
@@ -49,6 +54,10 @@ test.each(fixture.entries)('$name opens whole, until the instant of its expiry',
   expect(found).toMatchObject({ outcome: 'hit', shared, entryId, sourceIds, withheldIds, ...(headers && { headers }) })
   expect(found.answer).toEqual(answer)
   expect((await load().open(entry, expiry)).reason).toBe('expired')
+})
+
+test('an entry that does not say when it was made is refused while it has more left than the TTL', async () => {
+  expect((await load().open(fixture.entries[0], fixture.now, { ttlSeconds: 60 })).reason).toBe('expired')
 })
 
 test('the entries need every record, and opening them writes none', async () => {

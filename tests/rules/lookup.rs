@@ -11,7 +11,7 @@ const OWN: bool = false;
 const SHARED: bool = true;
 
 fn offers(held: Vec<Held<Plain>>) -> Offers<Plain> {
-    inspect(&snapshot(held), None, 0.0).unwrap()
+    inspect(&snapshot(held), None, 5.0, 0.0).unwrap()
 }
 
 fn shared(entries: &[Stored]) -> Held<Plain> {
@@ -29,7 +29,7 @@ fn hit(offers: &Offers<Plain>, readable: &[&str], now: f64) -> Result<Offer<Plai
 
 /// Whether the entry that such a reader gets is shared, and its position in its record.
 fn release(held: Vec<Held<Plain>>, readable: &[&str], now: f64) -> Result<(bool, u8), Reason> {
-    let hit = hit(&inspect(&snapshot(held), None, 0.0)?, readable, now)?;
+    let hit = hit(&inspect(&snapshot(held), None, 5.0, 0.0)?, readable, now)?;
     assert_eq!(hit.answer.byte_length(), Some(3));
     Ok((hit.shared, hit.answer.bytes(0..1).unwrap()[0]))
 }
@@ -48,7 +48,7 @@ fn release_needs_each_used_id_at_its_version_and_no_withheld_one() {
 #[test]
 fn the_clock_is_read_at_both_steps() {
     let held = || vec![shared(&[entry(&["a"], &[])])];
-    assert_eq!(inspect(&snapshot(held()), None, 5000.0).err(), Some(Expired));
+    assert_eq!(inspect(&snapshot(held()), None, 5.0, 5000.0).err(), Some(Expired));
     assert_eq!(release(held(), &["a"], 5000.0), Err(Expired));
     assert_eq!(release(held(), &["a"], f64::NAN), Err(ClockFailed));
 }
@@ -91,7 +91,7 @@ fn an_entry_is_bound_to_the_generations_of_its_own_secret() {
 fn a_handover_counts_under_its_own_key_and_the_newest_generations() {
     let offered = |key: &str, held| {
         let handover = Handover { key: key.into(), record: own().unwrap() };
-        inspect(&snapshot(held), Some(&handover), 0.0).map(|it| it.entries.len())
+        inspect(&snapshot(held), Some(&handover), 5.0, 0.0).map(|it| it.entries.len())
     };
     let purged = Held { tenant_generation: Some(bytes(&[9; 16])), ..held(None, None) };
     assert_eq!(offered("own", vec![held(None, None)]), Ok(1));
@@ -103,7 +103,7 @@ fn a_handover_counts_under_its_own_key_and_the_newest_generations() {
 #[test]
 fn what_is_no_entry_is_not_offered() {
     let endless = Stored { expires_at: f64::INFINITY, ..entry(&["a"], &[]) };
-    let refusal = |held| inspect(&snapshot(vec![held]), None, 0.0).err();
+    let refusal = |held| inspect(&snapshot(vec![held]), None, 5.0, 0.0).err();
     assert_eq!(refusal(held(None, None)), Some(NoEntry));
     for held in [held(Some(bytes(&[])), None), held(None, own()), shared(&[entry(&[], &[])]), shared(&[endless])] {
         assert_eq!(refusal(held), Some(CorruptEntry));

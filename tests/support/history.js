@@ -117,6 +117,8 @@ export async function play({ share, sealed, through, matching = 'exact' }, opera
     },
     evict: ({ position }) => store.map.delete([...store.map.keys()][position % store.map.size]),
     fault({ part }) {
+      // A gate leaves a store that has kept failing alone for a while, and the model has no real clock to wait on.
+      if (fault === 'get' || fault === 'set') app = start(app)
       fault = sealed || (part !== 'get' && part !== 'set') ? part : undefined
     },
     mode({ shadow }) {

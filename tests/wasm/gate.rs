@@ -33,7 +33,7 @@ fn record(id: &str) -> JsValue {
 fn offers_to_bob(record: &JsValue, now: &str) -> Result<JsValue, JsValue> {
     let both = js_sys::Array::of2(&keys_of(BOB), record);
     let snapshot = with(&both, &format!("{{ keys: it[0], held: [{{ {GENERATIONS}, shared: it[1] }}] }}"));
-    inspect(&snapshot, &JsValue::UNDEFINED, &js(now))
+    inspect(&snapshot, &JsValue::UNDEFINED, &js("60"), &js(now))
 }
 
 #[wasm_bindgen_test]
@@ -93,6 +93,7 @@ fn a_mistake_in_a_principal_the_revisions_or_the_candidates_has_its_code() {
 #[wasm_bindgen_test]
 fn a_filter_notes_what_it_allowed_and_withheld() {
     let rows = js("['a', 'b'].map((id, identity) => ({ id, bare: true, identity }))");
+    assert_eq!(json(view_of(&reply("['a', 'b']", "['b']"))), "'01'");
     assert_eq!(json(candidate_ids(&rows)), "['a','b']");
     assert_eq!(
         json(select_candidates(&rows, &reply("['a', 'b']", "['b']"), &js("2"))),

@@ -13,6 +13,7 @@ type Client = { get(key: string): PromiseLike<unknown> } & ({ setEx: SetEx } | {
 export function redisStore(client: Client): Store {
   checkOptions('redisStore', { client }, { client: required(redisClient) })
   const setEx: SetEx = 'setEx' in client ? (...args) => client.setEx(...args) : (...args) => client.setex(...args)
+  const setNx = setNxOf(client)
   return {
     // A cluster refuses an `MGET` across slots. The clients send these together, without waiting in between.
     async get(keys) {
@@ -25,7 +26,21 @@ export function redisStore(client: Client): Store {
       const reply = await setEx(key, Math.max(1, Math.ceil(ttlSeconds)), toText(value))
       if (asText(reply) !== 'OK') throw new MayreadError('store_failed', 'redisStore: SETEX was not confirmed')
     },
+    ...(setNx && {
+      setIfAbsent: async (key, value, ttlSeconds) =>
+        asText(await setNx(key, Math.max(1, Math.ceil(ttlSeconds)), toText(value))) === 'OK',
+    }),
   }
+}
+
+/** Each client takes the options of `SET` in its own way, and one that is not known might drop the TTL. */
+function setNxOf(client: Client): SetEx | undefined {
+  const { set } = client as { set?: (...args: unknown[]) => PromiseLike<unknown> }
+  if (!set) return undefined
+  if ('setEx' in client) return (key, seconds, value) => set.call(client, key, value, { NX: true, EX: seconds })
+  if ('defineCommand' in client) return (key, seconds, value) => set.call(client, key, value, 'EX', seconds, 'NX')
+  if ('createScript' in client) return (key, seconds, value) => set.call(client, key, value, { nx: true, ex: seconds })
+  return undefined
 }
 
 /** node-redis can be set to give strings as buffers. */

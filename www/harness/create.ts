@@ -8,12 +8,12 @@ import { readSettings } from './gate/settings.ts'
 import { wrap } from './gate/wrap.ts'
 import { createHandler, createMount } from './http/handler.ts'
 import { MOUNT } from './http/mount.ts'
+import { Breaker } from './load/breaker.ts'
+import { Outage } from './load/outage.ts'
+import { Room } from './load/room.ts'
+import { Waking } from './load/waking.ts'
 import type { Naming, Needs } from './misuse.ts'
 import type { Gate, GateOptions } from './types.ts'
-
-/** How long, in units of `timeoutMs`, a request waits for an identical one that is silent, and in all. */
-const WAIT_IN_SILENCE = 10
-const WAIT_IN_ALL = 30
 
 /** Makes a gate. Throws a `MayreadError` that names the option if one is wrong. */
 export function createGate<Env = unknown, Given extends keyof GateOptions = never>(
@@ -24,8 +24,13 @@ export function createGate<Env = unknown, Given extends keyof GateOptions = neve
   const { timeoutMs } = settings
   const gate: GateState = {
     ...settings,
-    answers: new Flights(WAIT_IN_SILENCE * timeoutMs, WAIT_IN_ALL * timeoutMs),
-    mints: new Flights(timeoutMs, timeoutMs),
+    answers: new Flights(),
+    mints: new Flights(),
+    waking: new Waking(timeoutMs),
+    breakers: options.store && { read: new Breaker(timeoutMs), write: new Breaker(timeoutMs) },
+    standIn: undefined,
+    outage: new Outage(),
+    room: new Room(settings.bufferBytes),
     authorizerKeepsVersions: false,
     recent: settings.explain ? recentMisses() : undefined,
   }

@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'revisions_failed'
   | 'store_failed'
   | 'similar_failed'
+  | 'buffer_full'
   | 'rules_failed'
   | 'aborted'
 

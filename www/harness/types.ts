@@ -48,6 +48,8 @@ export interface Store {
   /** One item for each key, in order. Rejects on failure: an error is not a missing value. */
   get(keys: string[]): Promise<(Uint8Array | undefined)[]>
   set(key: string, value: Uint8Array, ttlSeconds: number): Promise<void>
+  /** Writes in one atomic step unless the key has a value, and gives whether it wrote. */
+  setIfAbsent?(key: string, value: Uint8Array, ttlSeconds: number): Promise<boolean>
 }
 
 export interface GateOptions<Env = unknown> {
@@ -63,7 +65,20 @@ export interface GateOptions<Env = unknown> {
   secret?: string | readonly string[] | undefined
   /** For each call to the authorizer, the catalog, `revisions` or the store. Default 1000. */
   timeoutMs?: number | undefined
-  limits?: { requestBytes?: number; answerBytes?: number; memoryBytes?: number } | undefined
+  limits?:
+    | {
+        /** The longest request that is cached. Default 1 MiB. */
+        requestBytes?: number | undefined
+        /** The longest answer that is stored. Default 1 MiB. */
+        answerBytes?: number | undefined
+        /** The size of the default store. Default 32 MiB. */
+        memoryBytes?: number | undefined
+        /** For all bodies that are being recorded or held at once. Default 32 MiB. */
+        bufferBytes?: number | undefined
+        /** How long a request waits for an identical one. Default: 60 s, or 30 × `timeoutMs` if that is more. */
+        waitMs?: number | undefined
+      }
+    | undefined
   /** Holds fresh answers to their sources too. Default true. */
   checkFresh?: boolean | undefined
   mode?: 'enforce' | 'shadow' | undefined

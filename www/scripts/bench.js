@@ -9,7 +9,7 @@ await ensurePackages()
 /** @type {(part: string) => boolean} */
 const runs = (part) => name === 'index' && (args.length === 0 || args.includes(part))
 if (runs('filter')) await ensurePackages('tests/bench/libraries')
-if (name === 'matching/index') await ensurePackages('tests/bench/matching')
+if (name === 'matching/index') await ensurePackages('tests/bench/matching/packages')
 if (runs('services')) {
   ensurePrograms([REDIS])
   await ensurePackages('tests/parts')

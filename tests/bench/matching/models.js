@@ -19,7 +19,7 @@ export async function loadModels() {
     process.env.JUDGE = CONVERTED
   }
   // Beside the package that it imports.
-  const recipe = join(import.meta.dirname, 'node_modules/recipe.mjs')
+  const recipe = join(import.meta.dirname, 'packages/node_modules/recipe.mjs')
   writeFileSync(recipe, Object.fromEntries(filesOf('docs/matching.md'))['local.js'])
   const { embed, confirm } = await import(pathToFileURL(recipe))
   return { embed, confirm }

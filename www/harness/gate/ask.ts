@@ -6,10 +6,17 @@ import { timed } from './timed.ts'
 
 /** Asks the authorizer and the catalog at once. Their reply serves this one decision and is never kept. */
 export function ask(caller: Caller, ids: string[]): Reply | Promise<Reply> {
-  const { authorize } = caller.gate
+  const { authorize, outage } = caller.gate
   // Each part gets a list of its own, to sort or empty as it likes.
   const allowed = timed(caller, 'authorizer_failed', (io) => authorize(caller.reader.principal, [...ids], io))
-  return withCatalog(caller, ids, true, allowed)
+  const reply = withCatalog(caller, ids, true, allowed)
+  if (!(reply instanceof Promise)) outage.noteCall(true)
+  else {
+    // A part that obeys its signal fails when the client hangs up, which is no outage.
+    const failed = (): unknown => caller.client.signal?.aborted || outage.noteCall(false)
+    reply.then(() => outage.noteCall(true), failed)
+  }
+  return reply
 }
 
 /** Asks those who keep versions. */

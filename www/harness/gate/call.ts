@@ -1,7 +1,10 @@
 import type { LRUCache } from 'lru-cache'
 import type { Bytes } from '../bytes.ts'
-import type { Handover } from '../wasm/rules.ts'
-import type { Flights } from './flights.ts'
+import type { Breaker } from '../load/breaker.ts'
+import type { Outage } from '../load/outage.ts'
+import type { Room } from '../load/room.ts'
+import type { Waking } from '../load/waking.ts'
+import type { Flights, Outcome } from './flights.ts'
 import type { Client } from './observer.ts'
 import type { Reader } from './reader.ts'
 import type { Recipients } from './recipients.ts'
@@ -11,9 +14,16 @@ import type { Settings } from './settings.ts'
 /** What the requests of one gate have in common. */
 export interface GateState extends Settings {
   /** Answers that are being made. */
-  answers: Flights<Handover>
+  answers: Flights<Outcome>
   /** Generations that are being written. */
   mints: Flights<Bytes>
+  waking: Waking
+  /** For a store of the user's. They are apart, as a store that is full can still be read. */
+  breakers: { read: Breaker; write: Breaker } | undefined
+  /** Takes the place of the generations that a failing store cannot give. Every purge drops it. */
+  standIn: Bytes | undefined
+  outage: Outage
+  room: Room
   /** Set once `authorize` has given a version. From then on it is also asked when an answer is stored. */
   authorizerKeepsVersions: boolean
   /** With `explain`: what recent misses were like. */
@@ -31,6 +41,8 @@ export interface Caller {
 /** One request on its way through the gate. */
 export interface Call extends Caller {
   report: Report
+  /** Tells the routes and wrapped functions of a gate apart. */
+  route(): string
   /** The answers in the making that this one is made for. */
   outer: Recipients
   /** Tells them that it has no more to add. */

@@ -1,19 +1,22 @@
 import type { Bytes } from '../bytes.ts'
 import { isRulesFailure } from '../error.ts'
+import { Gathered } from '../load/gathered.ts'
 import type { Reason } from '../types.ts'
 import { type Receipt, rules } from '../wasm/rules.ts'
 import { startTracking, within } from './async-context.ts'
 import { type Block, isBlock } from './block.ts'
 import type { Call } from './call.ts'
 import { checkFresh } from './fresh.ts'
-import { ensureGenerations } from './generations.ts'
 import type { Search } from './inquiry.ts'
 import { keep, retractor } from './keep.ts'
 import type { Lead } from './lead.ts'
-import type { Lookup, Reading } from './lookup.ts'
+import type { Lookup } from './lookup.ts'
 import { Notes } from './notes.ts'
+import type { Reading } from './reading.ts'
 import type { Recipients } from './recipients.ts'
 import { openScope, type Scope } from './scopes.ts'
+
+type Found = Exclude<Lookup, { kind: 'gone' }>
 
 type State =
   /** It will be stored if it ends well, against what the store held and the time `at` which the origin was called. */
@@ -29,15 +32,21 @@ export class Draft {
   readonly call: Call
   readonly bypassed: boolean
   readonly lead: Lead | undefined
-  readonly notes = new Notes((terms) => this.lead?.hear(terms))
+  readonly notes = new Notes((terms) => {
+    this.lead?.hear(terms)
+    if (terms.refusal && this.#state.kind !== 'comparing') this.onRefusal?.()
+  })
+  /** Called when a note rules out storing the answer. */
+  onRefusal: (() => void) | undefined
   /** Its own notes, and those of the answers that it is made for. */
   readonly recipients: Recipients
   /** This answer and those around it, once it has begun. */
   scopes: Scope[] = []
   readonly #requireReceipt: boolean
+  readonly #buffers: Gathered[] = []
   #state: State
 
-  constructor(call: Call, lookup: Lookup, requireReceipt: boolean) {
+  constructor(call: Call, lookup: Found, requireReceipt: boolean) {
     this.call = call
     this.#requireReceipt = requireReceipt
     this.bypassed = lookup.kind === 'bypass'
@@ -48,21 +57,12 @@ export class Draft {
     if (lookup.kind === 'miss' && lookup.question.regenerate) this.recipients.tellTerms({ private: true })
   }
 
-  /** Fixes what the answer is stored against, so that a purge from now on ends it. */
+  /** Fixes the time from which the answer's TTL runs, and opens its scope. */
   async begin(): Promise<void> {
     const { gate, reader, report } = this.call
     report.keepAlive()
     await startTracking()
-    try {
-      if (this.#state.kind === 'storable') {
-        await ensureGenerations(this.call, this.#state.reading)
-        this.#state.at = gate.now()
-      }
-    } catch (error) {
-      if (isRulesFailure(error)) throw error
-      report.explain(error)
-      this.pass('store_failed')
-    }
+    if (this.#state.kind === 'storable') this.#state.at = gate.now()
     report.originStarts()
     const key = this.#state.kind === 'storable' ? this.#state.reading.keys.own : undefined
     this.scopes = openScope({ gate, reader, notes: this.notes, key })
@@ -73,13 +73,26 @@ export class Draft {
     return within(this.scopes, () => work(this))
   }
 
+  /** A buffer for bytes that are held back until their receipt is known. Its room is given back when the draft ends. */
+  buffer(): Gathered {
+    const buffer = new Gathered(this.call.gate.room)
+    this.#buffers.push(buffer)
+    return buffer
+  }
+
   /** Holds the answer to its sources. If this gives a block, the draft has ended. Shadow mode just reports one. */
   async check({ begun }: { begun: boolean }): Promise<Block | undefined> {
     const comparing = this.#state.kind === 'comparing'
     const block = await checkFresh(this.call, this.notes, { requireReceipt: this.#requireReceipt, comparing, begun })
     if (!block) return undefined
+    if (!this.call.gate.shadow) return this.abandon(block)
     this.#block(block)
-    if (this.call.gate.shadow) return undefined
+    return undefined
+  }
+
+  /** Ends the draft with no answer for its caller. */
+  async abandon(block: Block): Promise<Block> {
+    this.#block(block)
     await this.end(block.reason)
     return block
   }
@@ -124,6 +137,7 @@ export class Draft {
     if (state.kind === 'ended') return
     try {
       notes.close()
+      for (const buffer of this.#buffers) buffer.clear()
       const refusal = this.#describe(typeof answer === 'string' ? answer : undefined)
       this.#state = { kind: 'ended' }
       call.leave()
@@ -131,6 +145,8 @@ export class Draft {
         const kept = keep(call, state, notes, answer, this.lead)
         notes.onLate = retractor(call.gate, call.report, notes.all, kept)
         await kept
+      } else if (refusal === 'no_sources' && notes.sum().withheld.length > 0) {
+        this.lead?.deliver({ ids: notes.sum().withheld })
       }
     } catch (error) {
       this.#state = { kind: 'ended' }
@@ -186,7 +202,7 @@ export class Draft {
   }
 }
 
-function firstState(lookup: Lookup): State {
+function firstState(lookup: Found): State {
   if (lookup.kind === 'hit') return { kind: 'comparing', stored: lookup.hit.receipt }
   if (lookup.kind === 'miss' && lookup.reading)
     return { kind: 'storable', reading: lookup.reading, at: Number.NaN, search: lookup.search }

@@ -17,7 +17,7 @@ export function recentMisses(): NonNullable<GateState['recent']> {
 
 /** `explain`: writes to the decision what set a miss apart from a recent request of its tenant. */
 export function explain({ gate, reader, report }: Call, { question, reading }: Miss): void {
-  if (!gate.recent || !reading || !report.isHeard) return
+  if (!gate.recent || !reading || reading.failure || !report.isHeard) return
   const { asked, route, others } = question.source
   const { topic, facets } = rules.profile(asked, route, [
     ...others(),

@@ -1,7 +1,16 @@
 import { LRUCache } from 'lru-cache'
+import type { Handover } from '../wasm/rules.ts'
 
 /** Beyond this many, the oldest flight is forgotten, which costs nothing but a repeated call. */
 const MAX_FLIGHTS = 4096
+
+/** What a leader leaves its waiters. */
+export interface Outcome {
+  /** Absent if the leader could read none of what its search found. */
+  handover?: Handover
+  /** Its used and withheld ids, by which those who cannot have its answer tell their views apart. */
+  ids: string[]
+}
 
 /**
  * Work that one request does and others wait for. It holds plain data alone, and every wait has
@@ -10,72 +19,61 @@ const MAX_FLIGHTS = 4096
 export class Flight<T> {
   /** The tick at which it ended. */
   endedAt = Number.POSITIVE_INFINITY
-  #result: Promise<T | undefined>
-  #resolve!: (result: T | undefined) => void
+  /** Its request is taken for dead at this time, unless it has moved it on by then. */
+  aliveUntil: number
+  /** Nobody begins to wait for it after this time. */
+  readonly openUntil: number
+  #result: { value: T | undefined } | undefined
+  readonly #waiters = new Set<(result: T | undefined) => void>()
   readonly #flights: Flights<T>
-  readonly #startedAt = Date.now()
-  #heardAt = this.#startedAt
 
-  constructor(flights: Flights<T>) {
+  constructor(flights: Flights<T>, openMs: number) {
     this.#flights = flights
-    this.#result = new Promise((resolve) => {
-      this.#resolve = resolve
-    })
-  }
-
-  /** Tells the waiters that the work goes on. */
-  beat(): void {
-    this.#heardAt = Date.now()
+    this.aliveUntil = this.openUntil = Date.now() + openMs
   }
 
   /** Wakes the waiters. Until `end`, latecomers get the result too. */
-  deliver(result: T): void {
-    this.#resolve(result)
+  deliver(value: T | undefined): void {
+    if (this.endedAt !== Number.POSITIVE_INFINITY) return
+    this.#result = { value }
+    for (const wake of this.#waiters) wake(value)
+    this.#waiters.clear()
   }
 
   /** Wakes any waiter that is left, and from now on gives `kept` in place of the result. */
   end(kept?: T): void {
-    this.#resolve(kept)
-    // An ended flight is remembered for a while, and the resolver would keep its result alive.
-    this.#resolve = () => {}
-    this.#result = Promise.resolve(kept)
+    this.deliver(kept)
     this.endedAt = Math.min(this.endedAt, this.#flights.tick())
   }
 
-  /** The result, or `undefined` if there is none in time. */
-  async wait(): Promise<T | undefined> {
-    let timer: ReturnType<typeof setTimeout> | undefined
-    const lapsed = new Promise<undefined>((resolve) => {
-      const watch = (): void => {
-        const left = this.timeLeft()
-        if (left > 0) timer = setTimeout(watch, left)
-        else resolve(undefined)
-      }
-      watch()
+  /** The result, or `undefined` if there is none by the deadline, its request has died, or the signal aborts. */
+  async wait(deadline: number, signal?: AbortSignal): Promise<T | undefined> {
+    if (this.#result || signal?.aborted) return this.#result?.value
+    let wake!: (result?: T) => void
+    const woken = new Promise<T | undefined>((resolve) => {
+      wake = resolve
     })
-    try {
-      return await Promise.race([this.#result, lapsed])
-    } finally {
-      clearTimeout(timer)
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const leave = (): void => wake()
+    const watch = (): void => {
+      const left = Math.min(deadline, this.aliveUntil) - Date.now()
+      if (left > 0) timer = setTimeout(watch, left)
+      else leave()
     }
-  }
-
-  timeLeft(): number {
-    const { silenceMs, totalMs } = this.#flights
-    return Math.min(this.#heardAt + silenceMs, this.#startedAt + totalMs) - Date.now()
+    watch()
+    this.#waiters.add(wake)
+    signal?.addEventListener('abort', leave)
+    const result = await woken
+    clearTimeout(timer)
+    this.#waiters.delete(wake)
+    signal?.removeEventListener('abort', leave)
+    return result
   }
 }
 
 export class Flights<T> {
-  readonly silenceMs: number
-  readonly totalMs: number
   readonly #byKey = new LRUCache<string, Flight<T>>({ max: MAX_FLIGHTS })
   #ticks = 0
-
-  constructor(silenceMs: number, totalMs: number) {
-    this.silenceMs = silenceMs
-    this.totalMs = totalMs
-  }
 
   /** A moment in this process, to take before reading the store. */
   tick(): number {
@@ -85,11 +83,13 @@ export class Flights<T> {
   /** The flight whose work a read that began at `since` may have missed: it goes on, or ended later. */
   find(key: string, since: number): Flight<T> | undefined {
     const flight = this.#byKey.get(key)
-    return flight && flight.endedAt > since && flight.timeLeft() > 0 ? flight : undefined
+    return flight && flight.endedAt > since && Date.now() < Math.min(flight.aliveUntil, flight.openUntil)
+      ? flight
+      : undefined
   }
 
-  start(key: string): Flight<T> {
-    const flight = new Flight(this)
+  start(key: string, openMs: number): Flight<T> {
+    const flight = new Flight(this, openMs)
     this.#byKey.set(key, flight)
     return flight
   }

@@ -1,49 +1,75 @@
 import { type Bytes, randomBytes } from '../bytes.ts'
-import { MayreadError } from '../error.ts'
+import { isRulesFailure, MayreadError } from '../error.ts'
 import { rules } from '../wasm/rules.ts'
 import type { Call, GateState } from './call.ts'
-import type { Reading } from './lookup.ts'
+import type { Reading } from './reading.ts'
+import { spared } from './store.ts'
 import { timed } from './timed.ts'
 
 // An entry is bound to a random generation of its tenant and, if private, of its principal.
 // No generation is ever written twice, not even to extend its life: that could undo a purge.
 
 const GENERATION_BYTES = 16
-const GENERATION_SECONDS = 30 * 86_400
+/** A generation that expires ends its entries early. At this many TTLs, that costs them a twentieth of their life. */
+const LIFETIME_IN_TTLS = 10
+const NAMES = ['tenantGeneration', 'principalGeneration'] as const
 
+/** It tries the store even while other calls leave that alone. */
 export async function purge(gate: GateState, target: unknown): Promise<void> {
   const key = rules.purgeKey(target)
+  gate.standIn = undefined
   const write = () => gate.records.purge(key, randomBytes(GENERATION_BYTES), lifetime(gate))
   await timed({ gate, env: undefined, client: {} }, 'store_failed', write)
 }
 
-/** Puts both generations in place before the origin is called, so that a purge from then on ends the answer. */
-export async function ensureGenerations(call: Call, { keys, held: [newest], mintsTick }: Reading): Promise<void> {
-  const ensure = async (name: 'tenantGeneration' | 'principalGeneration'): Promise<void> => {
-    if (newest && !rules.isGeneration(newest[name])) newest[name] = await mint(call, keys[name], mintsTick)
+/**
+ * Puts both generations in place before the origin is called, so that a purge from then on ends the answer.
+ * If the store fails, the answer is bound to the gate's stand-in. It can then go to waiters, and is not stored.
+ */
+export async function withGenerations(call: Call, reading: Reading): Promise<Reading> {
+  if (reading.failure) return withStandIn(call.gate, reading)
+  const [newest = {}] = reading.held
+  const ensure = async (name: (typeof NAMES)[number]): Promise<void> => {
+    if (!rules.isGeneration(newest[name])) newest[name] = await mint(call, reading.keys[name], reading.mintsTick)
   }
-  await Promise.all([ensure('tenantGeneration'), ensure('principalGeneration')])
+  try {
+    await Promise.all(NAMES.map(ensure))
+    return reading
+  } catch (failure) {
+    if (isRulesFailure(failure)) throw failure
+    return withStandIn(call.gate, { ...reading, failure })
+  }
+}
+
+/** No stored entry is bound to the stand-in, so it can match nothing but an answer that this process has just made. */
+export function withStandIn(gate: GateState, reading: Reading): Reading {
+  const [{ ...newest } = {}, ...older] = reading.held
+  gate.standIn ??= randomBytes(GENERATION_BYTES)
+  for (const name of NAMES) if (!rules.isGeneration(newest[name])) newest[name] = gate.standIn
+  return { ...reading, held: [newest, ...older] }
 }
 
 /** Requests that miss the same generation at once share one, or each would end the others' entries. */
 async function mint(call: Call, key: string, since: number): Promise<Bytes> {
   const { gate } = call
+  // A write may wait for its turn as long as it may take.
+  const longestMs = 2 * gate.timeoutMs
   const other = gate.mints.find(key, since)
   if (other) {
-    const generation = await other.wait()
+    const generation = await other.wait(Date.now() + longestMs)
     if (generation) return generation
     throw new MayreadError('store_failed', 'the store failed to write a generation')
   }
-  const flight = gate.mints.start(key)
+  const flight = gate.mints.start(key, longestMs)
+  let generation: Bytes | undefined
   try {
-    const generation = randomBytes(GENERATION_BYTES)
-    await timed(call, 'store_failed', () => gate.records.write(key, generation, lifetime(gate)))
-    flight.end(generation)
+    generation = await spared(call, 'write', () =>
+      gate.records.mint(key, randomBytes(GENERATION_BYTES), lifetime(gate)),
+    )
     return generation
-  } catch (error) {
-    flight.end()
-    throw error
+  } finally {
+    flight.end(generation)
   }
 }
 
-const lifetime = (gate: GateState): number => GENERATION_SECONDS + Math.ceil(gate.ttlSeconds)
+const lifetime = (gate: GateState): number => LIFETIME_IN_TTLS * Math.max(1, Math.ceil(gate.ttlSeconds))

@@ -1,13 +1,15 @@
 import { type Bytes, concat, randomBytes } from '../bytes.ts'
-import { type Receipt, rules, type Snapshot } from '../wasm/rules.ts'
+import { type Receipt, rules } from '../wasm/rules.ts'
 import { askVersions, nonsense } from './ask.ts'
-import type { Call, Caller, GateState } from './call.ts'
+import type { Call, GateState } from './call.ts'
 import type { Search } from './inquiry.ts'
 import type { Lead } from './lead.ts'
 import type { Notes } from './notes.ts'
+import type { Reading } from './reading.ts'
 import type { Report } from './report.ts'
+import { writeRecord } from './store.ts'
 import { type Failure, timed } from './timed.ts'
-import { placeView, type Write } from './views.ts'
+import { placeView } from './views.ts'
 
 const ENTRY_ID_BYTES = 8
 
@@ -17,7 +19,7 @@ const ENTRY_ID_BYTES = 8
  */
 export async function keep(
   call: Call,
-  { reading, at, search }: { reading: Snapshot; at: number; search: Search | undefined },
+  { reading, at, search }: { reading: Reading; at: number; search: Search | undefined },
   notes: Notes,
   answer: Bytes[],
   lead: Lead | undefined,
@@ -25,7 +27,8 @@ export async function keep(
   const { gate, report } = call
   let keys: string[] = []
   try {
-    const reply = await askVersions(call, notes.sum().used)
+    const { used, withheld } = notes.sum()
+    const reply = await askVersions(call, used)
     const start = { snapshot: reading, share: gate.share, at, ttlSeconds: gate.ttlSeconds }
     const length = answer.reduce((length, piece) => length + piece.length, 0)
     const admission = rules.admit(start, notes.all, reply, length, randomBytes(ENTRY_ID_BYTES), gate.now())
@@ -36,12 +39,13 @@ export async function keep(
 
     const { key, entryId, expiresAt, storeSeconds } = admission
     const record = concat([admission.index, ...answer])
-    lead?.deliver({ key, record })
+    lead?.deliver({ handover: { key, record }, ids: [...used, ...withheld] })
+    if (reading.failure) throw reading.failure
     const { writes, shared } = admission.shared
       ? await placeView(call, reading, admission, record)
       : { writes: [{ key, record, storeSeconds, hasAnswer: true }], shared: false }
     keys = writes.flatMap((it) => (it.hasAnswer ? [it.key] : []))
-    await Promise.all(writes.map((it) => write(call, it)))
+    await Promise.all(writes.map((it) => writeRecord(call, it.key, it.record, it.storeSeconds)))
     const notShared = admission.shared && !shared ? 'too_many_views' : admission.notShared
     report.write({ stored: true, entryId, shared, ...(notShared && { notShared }) })
     // The entry still hits by its wording.
@@ -57,16 +61,11 @@ export function retractor(gate: GateState, report: Report, notes: Receipt[], kep
   async function retract(key: string, late: Receipt): Promise<void> {
     const record = rules.retraction(key, notes, late)
     if (!record) return
-    await write({ gate, env: undefined, client: {} }, { key, record, storeSeconds: Math.ceil(gate.ttlSeconds) })
+    // Like a purge, it tries even a store that other calls leave alone.
+    const write = () => gate.records.write(key, record, Math.ceil(gate.ttlSeconds))
+    await timed({ gate, env: undefined, client: {} }, 'store_failed', write)
     report.retracted()
   }
   return (late: Receipt): void =>
     void kept.then((keys) => Promise.all(keys.map((key) => retract(key, late)))).catch(() => {})
-}
-
-function write(
-  call: Omit<Caller, 'reader'>,
-  { key, record, storeSeconds }: Omit<Write, 'hasAnswer'>,
-): void | Promise<void> {
-  return timed(call, 'store_failed', () => call.gate.records.write(key, record, storeSeconds))
 }

@@ -33,6 +33,11 @@ export class Notes {
     return this.all.some((note) => note.used)
   }
 
+  /** The earliest reason that a note gave not to store the answer. */
+  get refusal(): Reason | undefined {
+    return this.all.find((note) => note.terms?.refusal)?.terms?.refusal
+  }
+
   /** Whether the origin has said what its sources are, even if it said that there are none. */
   get hasReceipt(): boolean {
     return this.#hasReceipt

@@ -1,6 +1,6 @@
-import type { Bytes } from '../bytes.ts'
 import { isRulesFailure } from '../error.ts'
 import type { Awaitable, Context } from '../types.ts'
+import type { Hit } from '../wasm/rules.ts'
 import type { Block } from './block.ts'
 import type { Call, Caller, GateState } from './call.ts'
 import { coalesce } from './coalesce.ts'
@@ -8,6 +8,7 @@ import { contextOf } from './context.ts'
 import { Draft } from './draft.ts'
 import { explain } from './explain.ts'
 import { type Bypass, lookUp } from './lookup.ts'
+import { preflight } from './preflight.ts'
 import type { Question } from './question.ts'
 import type { Reader } from './reader.ts'
 import { failAround, Recipients } from './recipients.ts'
@@ -19,16 +20,19 @@ export interface Job<Made, Result> extends Pick<Caller, 'env'>, Subject {
   /** Whether such a job seldom runs for another answer, which matters where the runtime cannot tell. */
   mostlyApart: boolean
   requireReceipt: boolean
+  route(): string
   identify(report: Report): Awaitable<Reader | Block>
   question(call: Call): Awaitable<Question | Bypass>
-  /** Gives a released answer to the caller. */
-  replay(answer: Bytes, call: Call, isSimilar: boolean): Awaitable<Result>
+  /** Gives the function that hands a released answer to the caller, or `undefined` if there is no room to hold it. */
+  replay(hit: Hit, call: Call, isSimilar: boolean): (() => Awaitable<Result>) | undefined
   /** Calls the origin. No byte of what it made may leave before `deliver`. */
   make(draft: Draft, context: Context): Promise<Made>
   /** Passes the origin's answer on, and ends the draft when that answer has ended. */
   deliver(draft: Draft, made: Made): Promise<Result>
   /** Tells the caller that there is no answer, and lets go of any that was made. */
   refuse(block: Block, draft?: Draft, made?: Made): Result
+  /** Called last, however the request went. */
+  release?(): void
 }
 
 /** The phases of every request. */
@@ -45,22 +49,39 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     }
     report.identified(reader)
     const outer = Recipients.NONE.andAround({ gate, reader }, job.mostlyApart)
-    const call: Call = { gate, reader, env: job.env, client: job.client, report, outer, leave: outer.expect() }
+    const call: Call = {
+      gate,
+      reader,
+      env: job.env,
+      client: job.client,
+      route: () => job.route(),
+      report,
+      outer,
+      leave: outer.expect(),
+    }
 
     // Is there an entry that this reader may have, now, after an identical request, or for a rephrasing?
     let lookup = await lookUp(call, await job.question(call))
     if (lookup.kind === 'miss') lookup = await coalesce(call, lookup)
     if (lookup.kind === 'miss') lookup = await rephrase(call, lookup)
     if (lookup.kind === 'miss') explain(call, lookup)
+    if (lookup.kind === 'gone') return turnAway(call, job, { reason: 'aborted' })
     if (lookup.kind === 'hit' && !gate.shadow) {
-      outer.tellSources(lookup.hit.receipt)
-      call.leave()
-      report.send()
-      return job.replay(lookup.hit.answer, call, lookup.similar ?? false)
+      const replay = job.replay(lookup.hit, call, lookup.similar ?? false)
+      if (replay) {
+        outer.tellSources(lookup.hit.receipt)
+        call.leave()
+        report.send()
+        return replay()
+      }
+      lookup = { kind: 'bypass', reason: 'buffer_full' }
+      report.decide('bypass', lookup.reason)
     }
 
     // If not, the origin answers, and that answer is held to its sources too.
     draft = new Draft(call, lookup, job.requireReceipt)
+    const doomed = await preflight(call, lookup)
+    if (doomed) return job.refuse(await draft.abandon(doomed), draft)
     await draft.begin()
     made = await draft.enter((draft) => job.make(draft, contextOf(draft)))
     const block = await draft.check({ begun: false })
@@ -69,5 +90,13 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     const block = draft ? await draft.fail(error) : isRulesFailure(error) && report.block({ reason: error.code, error })
     if (block) return job.refuse(block, draft, made)
     throw error
+  } finally {
+    job.release?.()
   }
+}
+
+function turnAway<Made, Result>(call: Call, job: Job<Made, Result>, block: Block): Result {
+  call.outer.tellTerms({ refusal: 'nested_failed' })
+  call.leave()
+  return job.refuse(call.report.block(block))
 }

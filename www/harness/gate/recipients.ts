@@ -1,4 +1,5 @@
 import { isRulesFailure, MayreadError } from '../error.ts'
+import { noRoom } from '../load/gathered.ts'
 import type { Reason } from '../types.ts'
 import { type Receipt, rules, type Terms, type Tie } from '../wasm/rules.ts'
 import { isTracked } from './async-context.ts'
@@ -61,6 +62,11 @@ export class Recipients {
 
   tellMalformed(problem = 'the receipt is malformed'): void {
     this.tellSources({ terms: { refusal: 'invalid_receipt' } }, new MayreadError('invalid_receipt', problem))
+  }
+
+  /** There is no room to hold the answer until its receipt is known. */
+  tellNoRoom(): void {
+    this.tellSources({ terms: { refusal: 'buffer_full' } }, noRoom())
   }
 
   tellTerms(terms: Terms, error?: unknown): void {

@@ -3,8 +3,10 @@ import { isRulesFailure } from '../error.ts'
 import { rules } from '../wasm/rules.ts'
 import type { Call } from './call.ts'
 import { type Inquiry, type Search, SIMILAR } from './inquiry.ts'
-import { type Lookup, lookUp, type Miss, type Reading } from './lookup.ts'
+import { type Lookup, lookUp, type Miss } from './lookup.ts'
 import type { Question } from './question.ts'
+import type { Reading } from './reading.ts'
+import { readRecords, writeRecord } from './store.ts'
 import { type Failure, timed } from './timed.ts'
 
 /**
@@ -13,7 +15,7 @@ import { type Failure, timed } from './timed.ts'
  */
 export async function rephrase(call: Call, missed: Miss): Promise<Lookup> {
   const { question, reading } = missed
-  if (!question.text || !reading) return missed
+  if (!question.text || !reading || reading.failure) return missed
   const start = question.text.similar[SIMILAR] as unknown as (inquiry: Inquiry) => Search
   const search = start(inquiryOf(call, question, question.text, reading))
   if (question.regenerate) return { ...missed, search }
@@ -59,14 +61,12 @@ function inquiryOf(
     now: gate.now,
     call: (part, work) => timed(call, 'similar_failed', work, part),
     async read(keys) {
-      const [held] = await timed(call, 'store_failed', () =>
-        gate.records.read(Object.fromEntries(keys.map((key) => [key, key]))),
-      )
+      const [held] = await readRecords(call, Object.fromEntries(keys.map((key) => [key, key])))
       return keys.map((key) => held[key])
     },
     async write(key, record, expiresAt) {
       const seconds = Math.ceil((expiresAt - gate.now()) / 1000)
-      if (seconds > 0) await timed(call, 'store_failed', () => gate.records.write(key, record as Bytes, seconds))
+      if (seconds > 0) await writeRecord(call, key, record as Bytes, seconds)
     },
   }
 }

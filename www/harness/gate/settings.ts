@@ -32,6 +32,8 @@ export interface Settings {
   timeoutMs: number
   requestBytes: number
   answerBytes: number
+  bufferBytes: number
+  waitMs: number
   checkFresh: boolean
   shadow: boolean
   explain: boolean
@@ -62,12 +64,15 @@ export function readSettings(options: GateOptions): Settings {
     onError: callback,
     now: callback,
   })
-  const { limits = {}, revisions = {}, now = () => Date.now() } = options
+  const { limits = {}, revisions = {}, timeoutMs = 1000, now = () => Date.now() } = options
   checkOptions('createGate limits', limits, {
     requestBytes: integer(0, 1024 * MIB),
     answerBytes: integer(0, 1024 * MIB),
     memoryBytes: integer(1, Number.MAX_SAFE_INTEGER),
+    bufferBytes: integer(0, Number.MAX_SAFE_INTEGER),
+    waitMs: integer(0, 86_400_000),
   })
+  const { requestBytes = MIB, answerBytes = MIB } = limits
   if (typeof revisions !== 'function') rules.checkRevisions(revisions)
   if (options.store && options.secret === undefined) throw optionError('createGate', 'secret is needed with a store')
 
@@ -83,9 +88,12 @@ export function readSettings(options: GateOptions): Settings {
     records: options.store
       ? sealedRecords(options.store, secrets(options.secret) as string[])
       : memoryRecords(limits.memoryBytes ?? 32 * MIB),
-    timeoutMs: options.timeoutMs ?? 1000,
-    requestBytes: limits.requestBytes ?? MIB,
-    answerBytes: limits.answerBytes ?? MIB,
+    timeoutMs,
+    requestBytes,
+    answerBytes,
+    // A program that raised a limit for one body must still have room for that body.
+    bufferBytes: limits.bufferBytes ?? Math.max(32 * MIB, requestBytes + answerBytes),
+    waitMs: limits.waitMs ?? Math.max(60_000, 30 * timeoutMs),
     checkFresh: options.checkFresh ?? true,
     shadow: options.mode === 'shadow',
     explain: options.explain ?? options.mode === 'shadow',

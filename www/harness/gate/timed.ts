@@ -15,7 +15,7 @@ const PARTS = {
 /** The failure of a part that the gate calls. Its code is also the decision's reason. */
 export type Failure = MayreadError & { code: keyof typeof PARTS }
 
-type Limits = Omit<Caller, 'reader'> & Partial<Pick<Call, 'report'>>
+export type Limits = Omit<Caller, 'reader'> & Partial<Pick<Call, 'report'>>
 
 /**
  * Calls a part within `timeoutMs`. It never throws, and rejects with nothing but a `Failure`.

@@ -3,7 +3,7 @@ import { type Bytes, concat } from '../bytes.ts'
 import { type Admission, type Placed, rules, type Snapshot } from '../wasm/rules.ts'
 import { ask } from './ask.ts'
 import type { Call } from './call.ts'
-import { timed } from './timed.ts'
+import { readRecords } from './store.ts'
 
 export interface Write {
   key: string
@@ -15,15 +15,15 @@ export interface Write {
 
 /** After a shared record had no view for this reader: what the store holds of the one that the directory has, if any. */
 export async function readOtherView(call: Call, { keys, held }: Snapshot): Promise<Snapshot | undefined> {
-  const { records, now } = call.gate
+  const { now } = call.gate
   const { shared, tenantGeneration } = keys
   if (!shared || !held.some((it) => it.shared)) return undefined
-  const listed = await timed(call, 'store_failed', () => records.read({ directory: rules.directoryKey(shared) }))
+  const listed = await readRecords(call, { directory: rules.directoryKey(shared) })
   const directory = listed.find((it) => it.directory)?.directory
   const ids = directory ? rules.directoryIds(directory, now()) : []
   const view = directory && ids.length > 0 && rules.chooseView(shared, directory, await ask(call, ids), now())
   if (!view) return undefined
-  const read = await timed(call, 'store_failed', () => records.read({ tenantGeneration, shared: view }))
+  const read = await readRecords(call, { tenantGeneration, shared: view })
   return { keys: { ...keys, shared: view }, held: read }
 }
 
@@ -34,11 +34,9 @@ export async function placeView(
   { key, index, storeSeconds }: Admission,
   record: Bytes,
 ): Promise<{ writes: Write[]; shared: boolean }> {
-  const { records, now } = call.gate
+  const { now } = call.gate
   const directoryKey = rules.directoryKey(key)
-  const [{ old, directory }] = await timed(call, 'store_failed', () =>
-    records.read({ old: key, directory: directoryKey }),
-  )
+  const [{ old, directory }] = await readRecords(call, { old: key, directory: directoryKey })
   if (!old) return { writes: [{ key, record, storeSeconds, hasAnswer: true }], shared: true }
   const answer = record.subarray(index.length)
   const merged = rules.mergeViews(key, record, old, now())

@@ -34,6 +34,7 @@ export function wrap(gate: GateState, name: string, compute: Compute, matching: 
       client: { signal },
       mostlyApart: false,
       requireReceipt: false,
+      route: () => head,
       describe: () => ({ route: name }),
       identify: () => admitReader(principal),
       question() {
@@ -41,7 +42,7 @@ export function wrap(gate: GateState, name: string, compute: Compute, matching: 
         if (body.length > gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
         return questionOf(head, { asked: { url: '', contentType: '', body }, route, others }, false)
       },
-      replay: (answer) => ({ value: JSON.parse(decode(answer)), hit: true }),
+      replay: (hit) => () => ({ value: JSON.parse(decode(hit.answer)), hit: true }),
       async make({ call }, context) {
         signal?.throwIfAborted()
         return toJson(

@@ -1,4 +1,5 @@
 import { RUNTIME } from '../runtime.ts'
+import { inflated } from './inflate.ts'
 import { Tap } from './tap.ts'
 
 /** The values of `Content-Encoding` that `fetch` leaves on a body which it has decoded. */
@@ -50,7 +51,7 @@ export async function decodedBody(response: Response, headers: Headers): Promise
   const body = tap.stream()
   if (format === 'opaque') return body
   if (format === 'plain') return unlabelled(body, headers)
-  return unlabelled((body as ReadableStream<BufferSource>).pipeThrough(new DecompressionStream(format)), headers)
+  return unlabelled(inflated(body, format), headers)
 }
 
 function unlabelled(body: ReadableStream<Uint8Array>, headers: Headers): ReadableStream<Uint8Array> {

@@ -16,6 +16,7 @@ const UNREAD_MS = 1000
 
 const NOT_WHOLE: Record<Exclude<Ending, 'whole'>, Reason> = {
   too_large: 'answer_too_large',
+  no_room: 'buffer_full',
   broken: 'unfinished',
   cancelled: 'aborted',
 }
@@ -27,10 +28,9 @@ export interface Made {
   body: Chunks | null
   /** Whether its sources are to be read from the body, and so may come at its very end. */
   namesLate: boolean
+  /** Whether it answers a GET. */
+  isGet: boolean
 }
-
-/** What to store of a body that came whole, or why not to. */
-type Judge = (body: Bytes) => Bytes[] | Reason
 
 /**
  * Passes the origin's answer on, while a copy goes to the store if it may be kept. Unless the host lets
@@ -47,46 +47,40 @@ export async function forward(draft: Draft, made: Made, route: Route, background
     await draft.end(giveUp(draft, 'reason' in head ? head : { reason: 'empty_answer' }))
     return rebuilt(made, null)
   }
-  if ('reason' in head) {
-    const reason = giveUp(draft, head)
-    return rebuilt(
-      made,
-      relay(draft, body, READ_AHEAD_BYTES, () => reason, background),
-    )
+  if ('reason' in head) giveUp(draft, head)
+  else draft.recipients.tellTerms(head.terms)
+
+  const guard = new Guard(body, draft)
+  const tap = new Tap(guard, 'reason' in head ? READ_AHEAD_BYTES : gate.answerBytes, gate.room)
+  draft.onRefusal = () => tap.letGo(READ_AHEAD_BYTES)
+  // A tool, or a receipt in the body, may name the sources at any time. Any other stream names them before its text.
+  if (!made.namesLate && route.tools.length === 0) {
+    tap.onBegin = () => draft.lead?.expectSources(() => draft.notes.hasSources)
+    // A subscription may stay silent for ever.
+    if (made.isGet) tap.onBegin()
   }
-  draft.recipients.tellTerms(head.terms)
-  if (!made.namesLate) draft.lead?.expectSources(() => draft.notes.hasSources)
-  return rebuilt(
-    made,
-    relay(draft, body, gate.answerBytes, (whole) => judge(draft, route, head, whole), background),
-  )
+  const ended = follow(draft, tap, guard, () => ('reason' in head ? head.reason : judge(draft, route, head, tap.bytes)))
+  return rebuilt(made, tap.stream(background ? undefined : ended))
 }
 
-/** Gives the body for the client, and ends the draft when that body ends. */
-function relay(
-  draft: Draft,
-  body: Chunks,
-  limit: number,
-  judge: Judge,
-  background: boolean,
-): ReadableStream<Uint8Array> {
-  const guard = new Guard(body, draft)
-  const tap = new Tap(guard, limit, () => draft.lead?.beat())
+/** Ends the draft when the body ends. `judge` gives what to store of a body that came whole, or why not to. */
+async function follow(draft: Draft, tap: Tap, guard: Guard, judge: () => Bytes[] | Reason): Promise<void> {
   const { signal } = draft.call.client
   const cancel = (): void => tap.cancel(signal?.reason)
   signal?.addEventListener('abort', cancel)
 
-  const ended = tap.ended.then(async (ending) => {
-    const answer = ending === 'whole' ? judge(tap.bytes) : giveUp(draft, { reason: NOT_WHOLE[ending] })
-    if (ending === 'too_large') {
-      const unread = setTimeout(() => tap.isRead || draft.reportEarly(), UNREAD_MS)
-      await guard.ended
-      clearTimeout(unread)
-    }
-    signal?.removeEventListener('abort', cancel)
-    await draft.end(answer)
-  })
-  return tap.stream(background ? undefined : ended)
+  const ending = await tap.ended
+  // Once a note has ruled out storing, the copy lacks its start, and says nothing of the answer.
+  const refusal = tap.isLetGo ? draft.notes.refusal : ending === 'whole' ? undefined : NOT_WHOLE[ending]
+  const answer = refusal ? giveUp(draft, { reason: refusal }) : judge()
+  tap.letGo()
+  if (ending === 'too_large' || ending === 'no_room') {
+    const unread = setTimeout(() => tap.isRead || draft.reportEarly(), UNREAD_MS)
+    await guard.ended
+    clearTimeout(unread)
+  }
+  signal?.removeEventListener('abort', cancel)
+  await draft.end(answer)
 }
 
 function judge(draft: Draft, route: Route, head: Head, body: Bytes): Bytes[] | Reason {

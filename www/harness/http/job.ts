@@ -1,4 +1,3 @@
-import type { Bytes } from '../bytes.ts'
 import type { Block } from '../gate/block.ts'
 import type { Call, GateState } from '../gate/call.ts'
 import type { Draft } from '../gate/draft.ts'
@@ -8,7 +7,8 @@ import type { Question } from '../gate/question.ts'
 import { admitReader, type Reader } from '../gate/reader.ts'
 import type { Report } from '../gate/report.ts'
 import { optionError } from '../options.ts'
-import type { Context, Decision, Part, Principal, WorkerContext } from '../types.ts'
+import type { Awaitable, Context, Decision, Part, Principal, WorkerContext } from '../types.ts'
+import type { Hit } from '../wasm/rules.ts'
 import { decodedBody } from './encoding.ts'
 import { forward, type Made } from './forward.ts'
 import { withoutGateHeaders } from './gate-headers.ts'
@@ -49,6 +49,10 @@ export class HttpJob implements Job<Made, Response> {
     this.#request = request
   }
 
+  route(): string {
+    return `${this.client.method} ${new URL(this.client.url).pathname}`
+  }
+
   async identify(report: Report): Promise<Reader | Block> {
     const { identify, env } = this.#exchange
     let identity: Principal | Response | null
@@ -75,14 +79,16 @@ export class HttpJob implements Job<Made, Response> {
     return this.#incoming.question
   }
 
-  replay(answer: Bytes, { reader: { principal } }: Call, isSimilar: boolean): Response | Promise<Response> {
+  replay(hit: Hit, { reader: { principal } }: Call, isSimilar: boolean): (() => Awaitable<Response>) | undefined {
     const { onHit } = this.#route
-    if (!onHit) return replay(answer, isSimilar)
+    const response = replay(hit, isSimilar, this.#gate.room)
+    if (!response || !onHit) return response && (() => response)
     const io = { request: forOrigin(this.#request, this.#incoming?.body), principal, env: this.env }
-    return replayThrough(answer, isSimilar, async (response) => onHit(response, io)).catch((error: unknown) => {
-      this.#gate.onError(error, 'onHit')
-      throw error
-    })
+    return () =>
+      replayThrough(hit, isSimilar, response, async (shown) => onHit(shown, io)).catch((error: unknown) => {
+        this.#gate.onError(error, 'onHit')
+        throw error
+      })
   }
 
   async make(draft: Draft, context: Context): Promise<Made> {
@@ -91,7 +97,13 @@ export class HttpJob implements Job<Made, Response> {
     const response = await draft.call.report.part('origin', async () => origin(request, { ...context, ctx: this.ctx }))
     const headers = new Headers(response.headers)
     const body = (await decodedBody(response, headers))?.getReader() ?? null
-    const made = { response: this.#heed(response, 'origin'), headers, body, namesLate: false }
+    const made = {
+      response: this.#heed(response, 'origin'),
+      headers,
+      body,
+      namesLate: false,
+      isGet: request.method === 'GET',
+    }
     await takeReceipt(draft, made, this.#route)
     return made
   }
@@ -104,6 +116,12 @@ export class HttpJob implements Job<Made, Response> {
   refuse(block: Block, draft?: Draft, made?: Made): Response {
     made?.body?.cancel().catch(() => {})
     return block.response ?? refusal(block.reason, draft && cacheStatus(draft))
+  }
+
+  /** An answer may stream for minutes, and needs the request's body no more. */
+  release(): void {
+    this.#incoming?.release?.()
+    this.#incoming = undefined
   }
 
   describe({ outcome, reason, shadow }: Decision): Pick<Decision, 'route' | 'status'> {

@@ -1,10 +1,10 @@
 import type { Bytes } from '../bytes.ts'
-import { Gathered } from './chunks.ts'
+import type { Gathered } from '../load/gathered.ts'
 
 const LF = 10
 const CR = 13
 
-/** A line with its ending, or a piece of one that is longer than the limit. */
+/** A line with its ending, or a piece of one that is longer than the limit or than there is room for. */
 export interface Line {
   bytes: Bytes
   /** False for each piece after the first. */
@@ -16,12 +16,13 @@ export const isBlank = ({ bytes: [first], begins }: Line): boolean => begins && 
 /** Cuts a body into lines that end in LF, CRLF or CR, wherever its chunks were cut. */
 export class Lines {
   readonly #limit: number
-  readonly #held = new Gathered()
+  readonly #held: Gathered
   #begins = true
   /** A line that ends in CR is held until the next byte shows whether an LF belongs to it. */
   #afterCr = false
 
-  constructor(limit: number) {
+  constructor(limit: number, buffer: Gathered) {
+    this.#held = buffer
     this.#limit = limit
   }
 
@@ -30,7 +31,7 @@ export class Lines {
     const lines: Line[] = []
     let start = 0
     const hold = (end: number): void => {
-      if (chunk) this.#held.add(chunk.subarray(start, end), this.#limit)
+      if (chunk) this.#held.add(chunk.subarray(start, end))
       start = end
     }
     const give = (ends: boolean): void => {
@@ -46,7 +47,7 @@ export class Lines {
       this.#afterCr = byte === CR
     }
     hold(chunk?.length ?? 0)
-    if (!chunk || this.#held.length > this.#limit) give(false)
+    if (!chunk || this.#held.length > this.#limit || this.#held.isOver) give(false)
     return lines
   }
 }

@@ -1,9 +1,9 @@
 import { type Bytes, encode } from '../bytes.ts'
-import type { Call } from '../gate/call.ts'
+import type { Call, GateState } from '../gate/call.ts'
 import type { Bypass } from '../gate/lookup.ts'
 import { type Question, questionOf } from '../gate/question.ts'
 import type { HandlerOptions, Reason, Similar } from '../types.ts'
-import { type Refusal, type Route, rules, type Wish } from '../wasm/rules.ts'
+import { type Cacheable, type Refusal, type Route, rules, type Wish } from '../wasm/rules.ts'
 import { copyOf, following } from './copy.ts'
 import { fieldsOf, formOf, listOf } from './fields.ts'
 import { Tap } from './tap.ts'
@@ -17,13 +17,19 @@ export interface Incoming {
   question: Question | Bypass
   /** The body to give to the origin, if the request's own is used up. */
   body?: Bytes | Tap | undefined
+  /** Gives back the room that the body takes. */
+  release?(): void
 }
 
 const NO_BODY: Bytes = new Uint8Array()
 const TOO_LARGE: Refusal = { reason: 'request_too_large' }
+const NO_ROOM: Refusal = { reason: 'buffer_full' }
 const BROKEN: Refusal = { reason: 'aborted' }
 const BROKEN_FORM: Refusal = { reason: 'encoded', detail: 'the form cannot be read' }
 const NO_WISH: Wish = { isJson: false, regenerate: false }
+
+/** A request's body takes room from this length on. Shorter ones take less than the request's other objects. */
+const COUNTED_BYTES = 16_384
 
 export async function readRequest(call: Call, request: Request, route: RouteSettings): Promise<Incoming> {
   const { method, url, headers } = request
@@ -34,46 +40,71 @@ export async function readRequest(call: Call, request: Request, route: RouteSett
   const cacheable = rules.judgeRequest({ method, url, hasBody, headers: listOf(headers), query }, route)
   if ('reason' in cacheable) return bypass(cacheable)
 
-  const body = hasBody ? await readBody(request, declared, call.gate.requestBytes) : NO_BODY
+  const body = hasBody ? await readBody(request, declared, call.gate) : NO_BODY
   if ('question' in body) return body
+  const { room } = call.gate
+  const isCounted = body.length >= COUNTED_BYTES
+  if (isCounted && !room.has(body.length)) return bypass(NO_ROOM, body)
+  const question = await questionIn(call, request, route, cacheable, body)
+  if (!isCounted) return { question, body }
+  // The origin needs these bytes, so a claim that is evicted only stops counting them.
+  const claim = { evict() {} }
+  room.set(claim, body.length)
+  return { question, body, release: () => room.set(claim, 0) }
+}
+
+async function questionIn(
+  call: Call,
+  request: Request,
+  route: RouteSettings,
+  cacheable: Cacheable,
+  body: Bytes,
+): Promise<Question | Bypass> {
+  const { method, url, headers } = request
   let wish = cacheable.body === 'skip' ? NO_WISH : rules.judgeRequestBody(body, route)
   if (cacheable.body === 'form' && 'isJson' in wish && !wish.isJson) {
     const form = await formOf(body, headers)
     wish = form ? rules.judgeRequestBody(form, route) : BROKEN_FORM
   }
-  if ('reason' in wish) return bypass(wish, body)
+  if ('reason' in wish) return { kind: 'bypass', ...wish }
   const keyed = route.key ? await customKey(call, route.key, request, body) : body
-  if (typeof keyed === 'string') return bypass({ reason: keyed }, body)
+  if (typeof keyed === 'string') return { kind: 'bypass', reason: keyed }
   // What `key` gave is no form, whatever the request's type.
   const asked = { url, contentType: (!route.key && headers.get('content-type')) || '', body: keyed }
   const others = (): [string, string][] => [
     ['method', method],
     ...route.keyed.map((name): [string, string] => [`header.${name}`, headers.get(name) ?? '']),
   ]
-  return {
-    question: questionOf(cacheable.head, { asked, route, others }, cacheable.regenerate || wish.regenerate),
-    body,
-  }
+  return questionOf(cacheable.head, { asked, route, others }, cacheable.regenerate || wish.regenerate)
 }
 
 const bypass = (refusal: Refusal, body?: Bytes | Tap): Incoming => ({ question: { kind: 'bypass', ...refusal }, body })
 
-/** The whole body, or a bypass if it breaks off or exceeds the limit. */
-async function readBody(request: Request, declared: string | null, limit: number): Promise<Bytes | Incoming> {
+/** The whole body, or a bypass if it breaks off, exceeds the limit or finds no room. */
+async function readBody(request: Request, declared: string | null, gate: GateState): Promise<Bytes | Incoming> {
+  const { requestBytes: limit, room } = gate
   if (Number(declared) > limit) return bypass(TOO_LARGE)
+  const isLong = Number(declared) >= COUNTED_BYTES
+  if (isLong && !room.has(Number(declared))) return bypass(NO_ROOM)
   // The server holds a body to its declared length, and `arrayBuffer` is far faster than reading a stream.
   // In Firefox a request has no `body`, and that is the one way to read it.
   if (declared === null && request.body) {
     const tap = new Tap(request.body.getReader(), limit)
     const ending = await tap.ended
-    return ending === 'whole' ? tap.bytes : bypass(ending === 'too_large' ? TOO_LARGE : BROKEN, tap)
+    if (ending === 'whole') return tap.bytes
+    tap.letGo()
+    return bypass(ending === 'too_large' ? TOO_LARGE : BROKEN, tap)
   }
+  const claim = { evict() {} }
+  if (isLong) room.set(claim, Number(declared))
   try {
     const body = new Uint8Array(await request.arrayBuffer())
     return body.length > limit ? bypass(TOO_LARGE, body) : body
   } catch (error) {
     const broken = new ReadableStream({ start: (controller) => controller.error(error) })
     return bypass(BROKEN, new Tap(broken.getReader(), limit))
+  } finally {
+    if (isLong) room.set(claim, 0)
   }
 }
 

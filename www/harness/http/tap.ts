@@ -1,92 +1,126 @@
 import type { Bytes } from '../bytes.ts'
-import { asBytes, type Chunks, Gathered } from './chunks.ts'
+import { Gathered } from '../load/gathered.ts'
+import type { Room } from '../load/room.ts'
+import { asBytes, type Chunks, PIECE_BYTES } from './chunks.ts'
 
-export type Ending = 'whole' | 'too_large' | 'broken' | 'cancelled'
+/** `too_large` and `no_room` end the copy, and not the body. */
+export type Ending = 'whole' | 'too_large' | 'no_room' | 'broken' | 'cancelled'
 
 /**
  * Copies the start of a body, and passes all of it on.
  *
- * Up to the limit it reads as fast as the body comes, so that a slow client holds up no waiter.
- * Past the limit it reads no faster than its own reader does, so that memory stays flat.
+ * While it copies, it reads as fast as the body comes, so that a slow client holds up no waiter.
+ * After that it reads no faster than its own reader does, and keeps no byte that it has passed on.
  */
 export class Tap {
   /** Resolves when the copy has ended. Never rejects. */
   readonly ended: Promise<Ending>
   /** Called before the reader of `stream` learns that the body broke. */
   onBreak: ((error: unknown) => void) | undefined
+  /** Called when the body's first chunk has come. */
+  onBegin: (() => void) | undefined
   /** Whether anyone has begun to read `stream`. */
   isRead = false
+  /** Whether `letGo` has been called. */
+  isLetGo = false
   readonly #reader: Chunks
-  readonly #copied = new Gathered()
+  readonly #copied: Gathered
+  #limit: number
+  /** How much of the copy has been passed on. */
+  #sent = 0
   #ending: Ending | undefined
   /** What did not fit of the last chunk. */
   #rest: Uint8Array | undefined
   /** What the body broke or was cancelled with. */
   #error: unknown
-  #wake = (): void => {}
+  #wake: (() => void) | undefined
 
-  constructor(reader: Chunks, limit: number, onChunk?: () => void) {
+  constructor(reader: Chunks, limit: number, room?: Room) {
     this.#reader = reader
-    this.ended = this.#copy(limit, onChunk).then((ending) => {
+    this.#limit = limit
+    this.#copied = new Gathered(room)
+    this.ended = this.#copy().then((ending) => {
       this.#ending ??= ending
-      this.#wake()
+      this.#wake?.()
       return this.#ending
     })
   }
 
-  /** The copy so far. */
+  /** The copy so far. It throws if the copy has lost its room. */
   get bytes(): Bytes {
     return this.#copied.bytes
   }
 
+  /** Nobody needs the copy any more. From now on it reads ahead by `limit` at most. */
+  letGo(limit = 0): void {
+    this.isLetGo = true
+    this.#limit = Math.min(this.#limit, limit)
+    if (this.#sent === 0 || (this.#copied.isLost && this.#sent < this.#copied.length)) return
+    const unsent = this.#sent < this.#copied.length ? this.bytes.subarray(this.#sent) : undefined
+    this.#copied.clear()
+    this.#sent = 0
+    if (unsent) this.#copied.add(unsent)
+  }
+
   cancel(reason?: unknown): void {
-    if (this.#ending === undefined || this.#ending === 'too_large') this.#ending = 'cancelled'
+    if (this.#ending === undefined || this.#isOutgrown) this.#ending = 'cancelled'
     this.#error ??= reason
     this.#reader.cancel(reason).catch(() => {})
   }
 
   /** The whole body, to be taken once. It closes or breaks after `beforeEnd`. */
   stream(beforeEnd?: Promise<void>): ReadableStream<Uint8Array> {
-    let sent = 0
     let cancelled = false
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
       this.isRead = true
-      while (sent === this.#copied.length && this.#ending === undefined) {
-        await new Promise<void>((resolve) => {
-          this.#wake = resolve
-        })
+      try {
+        while (this.#sent === this.#copied.length && this.#ending === undefined) {
+          await new Promise<void>((resolve) => {
+            this.#wake = resolve
+          })
+        }
+        const chunk = this.#sent < this.#copied.length ? this.#nextCopied() : await this.#pastCopy()
+        if (chunk) return controller.enqueue(chunk)
+        await beforeEnd
+        if (this.#ending !== 'whole') throw this.#error
+        controller.close()
+      } catch (error) {
+        // After a cancel, the reader has asked for no more, and nothing broke.
+        if (!cancelled) this.onBreak?.(error)
+        this.cancel(error)
+        controller.error(error)
       }
-      // A slice of its own, so that no reader can alter what is stored.
-      const chunk = sent < this.#copied.length ? this.bytes.slice(sent) : await this.#pastLimit()
-      sent = this.#copied.length
-      if (chunk) return controller.enqueue(chunk)
-      await beforeEnd
-      if (this.#ending !== 'whole') throw this.#error
-      controller.close()
     }
-    const source: UnderlyingDefaultSource<Uint8Array> = {
-      pull: (controller) =>
-        pull(controller).catch((error: unknown) => {
-          // After a cancel, the reader has asked for no more, and nothing broke.
-          if (!cancelled) this.onBreak?.(error)
-          controller.error(error)
-        }),
-      cancel: (reason) => {
-        cancelled = true
-        this.cancel(reason)
-      },
+    const cancel = (reason: unknown): void => {
+      cancelled = true
+      this.cancel(reason)
+      this.#sent = this.#copied.length
+      if (this.isLetGo) this.letGo()
     }
     // With no queue, an error cannot overtake the chunks that came before it.
-    return new ReadableStream(source, { highWaterMark: 0 })
+    return new ReadableStream({ pull, cancel }, { highWaterMark: 0 })
+  }
+
+  get #isOutgrown(): boolean {
+    return this.#ending === 'too_large' || this.#ending === 'no_room'
+  }
+
+  /** A slice of its own, so that no reader can alter what is stored. */
+  #nextCopied(): Bytes {
+    const piece = this.bytes.slice(this.#sent, this.#sent + PIECE_BYTES)
+    this.#sent += piece.length
+    if (!this.isLetGo || this.#sent < this.#copied.length) this.#copied.touch()
+    else this.letGo(this.#limit)
+    return piece
   }
 
   /** The next chunk after the copy, or `undefined` once the body has ended. */
-  async #pastLimit(): Promise<Uint8Array | undefined> {
-    if (this.#ending !== 'too_large') return undefined
+  async #pastCopy(): Promise<Uint8Array | undefined> {
+    if (!this.#isOutgrown) return undefined
     try {
       const chunk = this.#rest ?? (await this.#reader.read()).value
       this.#rest = undefined
-      if (chunk === undefined && this.#ending === 'too_large') this.#ending = 'whole'
+      if (chunk === undefined && this.#isOutgrown) this.#ending = 'whole'
       return chunk
     } catch (error) {
       this.#ending = 'broken'
@@ -95,20 +129,23 @@ export class Tap {
     }
   }
 
-  async #copy(limit: number, onChunk?: () => void): Promise<Ending> {
+  async #copy(): Promise<Ending> {
     try {
-      for (;;) {
+      for (let length = 0; ; ) {
         const read = await this.#reader.read()
-        if (read.done) return 'whole'
-        const value = asBytes(read.value)
-        const room = limit - this.#copied.length
-        this.#copied.add(value.subarray(0, room), limit)
-        if (value.length > room) {
-          this.#rest = value.subarray(room)
-          return 'too_large'
+        if (read.done) return this.#copied.isLost ? 'no_room' : 'whole'
+        if (length === 0) this.onBegin?.()
+        const chunk = asBytes(read.value)
+        const fitting =
+          chunk.length > this.#limit - length ? chunk.subarray(0, Math.max(0, this.#limit - length)) : chunk
+        const hasRoom = !this.#copied.isLost && this.#copied.hasRoomFor(fitting.length)
+        if (hasRoom) this.#copied.add(fitting)
+        if (!hasRoom || fitting !== chunk) {
+          this.#rest = chunk.subarray(hasRoom ? fitting.length : 0)
+          return hasRoom ? 'too_large' : 'no_room'
         }
-        onChunk?.()
-        this.#wake()
+        length += chunk.length
+        this.#wake?.()
       }
     } catch (error) {
       this.#error = error

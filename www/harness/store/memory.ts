@@ -24,6 +24,10 @@ export function memoryRecords(maxBytes: number): Records {
     for (const [name, key] of entriesOf(keys)) held[name] = cache.get(key)
     return [held]
   }
+  function mint(key: string, value: Bytes): Bytes {
+    write(key, value)
+    return value
+  }
   // A lost generation counts as a purge.
-  return { read, write, purge: announcePurge }
+  return { read, write, mint, purge: announcePurge }
 }

@@ -57,6 +57,19 @@ export function sealedRecords(store: Store, secrets: readonly string[]): Records
       )
       return bySecret as [Named<Name, Bytes>]
     },
+    async mint(key, value, ttlSeconds) {
+      const [place] = (await placesOf(key)) as [Place]
+      const sealed = await place.seal(value)
+      if (store.setIfAbsent) {
+        if ((await store.setIfAbsent(place.name, sealed, ttlSeconds)) === true) return value
+        const [found] = await store.get([place.name])
+        const other = found && (await place.unseal(found as Bytes))
+        if (other) return other
+      }
+      // What is there is damaged, or the store cannot say whether anything is.
+      await store.set(place.name, sealed, ttlSeconds)
+      return value
+    },
     write: writer(1),
     purge: writer(secrets.length),
   }

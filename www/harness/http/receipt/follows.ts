@@ -1,4 +1,4 @@
-import type { Recipients } from '../../gate/recipients.ts'
+import type { Draft } from '../../gate/draft.ts'
 import { type Framing, rules } from '../../wasm/rules.ts'
 import { type Chunks, transformed } from '../chunks.ts'
 import { parseJson } from '../fields.ts'
@@ -8,8 +8,9 @@ import { isBlank, type Line, Lines } from '../lines.ts'
 const LINE_BYTES = 2 ** 20
 
 /** Moves the parts of a receipt that follow in a body to the answers that they guard, and passes the rest on. */
-export function withoutParts(body: Chunks, framing: Framing, recipients: Recipients, onNone: () => void): Chunks {
-  const lines = new Lines(LINE_BYTES)
+export function withoutParts(body: Chunks, framing: Framing, draft: Draft, onNone: () => void): Chunks {
+  const { recipients } = draft
+  const lines = new Lines(LINE_BYTES, draft.buffer())
   let hasPart = false
   let inPart = false
   /** What the lines since the last blank one were. */

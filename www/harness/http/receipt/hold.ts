@@ -1,5 +1,5 @@
 import type { Draft } from '../../gate/draft.ts'
-import { asBytes, type Chunks, Gathered } from '../chunks.ts'
+import { asBytes, type Chunks } from '../chunks.ts'
 
 type Read = ReturnType<Chunks['read']>
 
@@ -8,8 +8,8 @@ type Read = ReturnType<Chunks['read']>
  * It stops sooner if the body ends or breaks, or the client hangs up.
  */
 export async function held(body: Chunks, draft: Draft, isEnough: (length: number) => boolean): Promise<Chunks> {
-  const { client, gate } = draft.call
-  const ahead = new Gathered()
+  const { client } = draft.call
+  const ahead = draft.buffer()
   /** A read that is under way, or the one that ended the body. */
   let reading: Read | undefined
   const cancel = (): void => void body.cancel(client.signal?.reason).catch(() => {})
@@ -17,13 +17,16 @@ export async function held(body: Chunks, draft: Draft, isEnough: (length: number
   if (client.signal?.aborted) cancel()
   try {
     while (!isEnough(ahead.length)) {
+      if (ahead.isOver) {
+        draft.recipients.tellNoRoom()
+        break
+      }
       reading ??= body.read()
       const result = await Promise.race([reading, draft.notes.receiptCame()])
       if (result?.done) break
       if (!result) continue
       reading = undefined
-      ahead.add(asBytes(result.value), gate.answerBytes)
-      draft.lead?.beat()
+      if (!ahead.isLost) ahead.add(asBytes(result.value))
     }
   } catch {
     // Whoever reads on gets the same error from `reading`.

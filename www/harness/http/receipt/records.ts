@@ -1,7 +1,7 @@
 import type { Bytes } from '../../bytes.ts'
 import type { Draft } from '../../gate/draft.ts'
 import { type Framing, rules } from '../../wasm/rules.ts'
-import { type Chunks, Gathered, transformed } from '../chunks.ts'
+import { type Chunks, transformed } from '../chunks.ts'
 import { isBlank, Lines } from '../lines.ts'
 
 export const isStream = (framing: Framing): boolean => framing === 'events' || framing === 'lines'
@@ -15,9 +15,9 @@ export function withPartsRead(
 ): Chunks {
   const { recipients } = draft
   const { gate } = draft.call
-  const lines = isStream(framing) ? new Lines(gate.answerBytes) : undefined
-  const record = new Gathered()
-  /** The receipt is malformed by then, which stops the answer wherever answers are checked. */
+  const lines = isStream(framing) ? new Lines(gate.answerBytes, draft.buffer()) : undefined
+  const record = draft.buffer()
+  /** A refusal has been told by then, which stops the answer wherever answers are checked. */
   let gaveUp = false
   let hasPart = false
 
@@ -44,10 +44,13 @@ export function withPartsRead(
   return transformed(body, async (chunk) => {
     const passed: Uint8Array[] = []
     async function add(bytes: Uint8Array, endsRecord: boolean): Promise<void> {
-      record.add(bytes, gate.answerBytes)
+      record.add(bytes)
       if (record.length > gate.answerBytes && !gaveUp) {
         gaveUp = true
         recipients.tellMalformed('a record that a receipt is read from is longer than limits.answerBytes')
+      } else if (record.isOver && !gaveUp) {
+        gaveUp = true
+        recipients.tellNoRoom()
       }
       if (endsRecord && !gaveUp) await read(record.bytes)
       if (endsRecord || gaveUp) passed.push(record.take())

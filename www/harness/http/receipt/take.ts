@@ -25,7 +25,7 @@ export async function takeReceipt(draft: Draft, made: Made, route: RouteSettings
     if (typeof framing !== 'string') return draft.recipients.tellMalformed(framing.detail)
     if (follows) {
       made.headers.delete('content-length')
-      made.body = withoutParts(made.body, framing, draft.recipients, missing)
+      made.body = withoutParts(made.body, framing, draft, missing)
     }
     if (receipt && framing !== 'file' && framing !== 'binary') {
       made.body = withPartsRead(made.body, framing, draft, receipt)

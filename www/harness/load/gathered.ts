@@ -1,0 +1,77 @@
+import type { Bytes } from '../bytes.ts'
+import { MayreadError } from '../error.ts'
+import type { Claim, Room } from './room.ts'
+
+const EMPTY: Bytes = new Uint8Array()
+/** So little is held back even when there is no room, so that a short reply or line gets through. */
+const ALWAYS_FITS = 4096
+
+export const noRoom = (): MayreadError => new MayreadError('buffer_full', 'limits.bufferBytes is used up')
+
+/** Chunks in one buffer, counted in a room if there is one. As a list, a million chunks of one byte would take far more memory. */
+export class Gathered implements Claim {
+  /** Set when the room has taken its bytes away. */
+  isLost = false
+  readonly #room: Room | undefined
+  #buffer = EMPTY
+  #length = 0
+
+  constructor(room?: Room) {
+    this.#room = room
+  }
+
+  get length(): number {
+    return this.#length
+  }
+
+  get bytes(): Bytes {
+    if (this.isLost) throw noRoom()
+    return this.#buffer.subarray(0, this.#length)
+  }
+
+  /** Whether it has grown past what its room allows, or has lost that room. */
+  get isOver(): boolean {
+    return this.isLost || (this.#length > ALWAYS_FITS && !this.hasRoomFor(0))
+  }
+
+  hasRoomFor(length: number): boolean {
+    return this.#room?.has(length, this) ?? true
+  }
+
+  add(chunk: Uint8Array): void {
+    if (this.isLost) throw noRoom()
+    const length = this.#length + chunk.length
+    if (length > this.#buffer.length) {
+      // Room counts the length, so the buffer grows only a little ahead of it.
+      const grown = new Uint8Array(this.#length === 0 ? length : length + (length >> 2) + 1024)
+      grown.set(this.bytes)
+      this.#buffer = grown
+    }
+    this.#buffer.set(chunk, this.#length)
+    this.#length = length
+    this.touch()
+  }
+
+  /** Tells the room that it is in use. */
+  touch(): void {
+    if (!this.isLost) this.#room?.set(this, this.#length)
+  }
+
+  /** Gives the bytes away, and starts again. */
+  take(): Bytes {
+    const { bytes } = this
+    this.clear()
+    return bytes
+  }
+
+  clear(): void {
+    this.#buffer = EMPTY
+    this.#length = 0
+    this.#room?.set(this, 0)
+  }
+
+  evict(): void {
+    this.#buffer = EMPTY
+    this.isLost = true
+  }
+}

@@ -1,0 +1,40 @@
+/** When room is short, a claim that nobody has used for this long loses it. In workerd, its request may have died. */
+const IDLE_MS = 60_000
+
+/** A share of the room. */
+export interface Claim {
+  /** Lets go of the bytes. It must not touch a stream or a timer, as another request calls it. */
+  evict(): void
+}
+
+/** `limits.bufferBytes`: counts the bytes of all bodies that a gate holds. */
+export class Room {
+  readonly #limit: number
+  #used = 0
+  /** The least recently used comes first. */
+  readonly #claims = new Map<Claim, { bytes: number; usedAt: number }>()
+
+  constructor(limit: number) {
+    this.#limit = limit
+  }
+
+  /** Whether there is room for this many more bytes. */
+  has(bytes: number, asker?: Claim): boolean {
+    if (this.#used + bytes <= this.#limit) return true
+    for (const [claim, { usedAt }] of this.#claims) {
+      if (Date.now() - usedAt < IDLE_MS) return false
+      if (claim === asker) continue
+      this.set(claim, 0)
+      claim.evict()
+      if (this.#used + bytes <= this.#limit) return true
+    }
+    return false
+  }
+
+  /** Says how much a claim holds now, and that it is in use. */
+  set(claim: Claim, bytes: number): void {
+    this.#used += bytes - (this.#claims.get(claim)?.bytes ?? 0)
+    this.#claims.delete(claim)
+    if (bytes > 0) this.#claims.set(claim, { bytes, usedAt: Date.now() })
+  }
+}
