@@ -103,6 +103,10 @@ pub fn judge_value(json: &[u8]) -> Terms {
 
 /// In any letter case, and with anything or nothing between the words.
 fn is_history_id(name: &str) -> bool {
+    // Most names end in no letter that an id ends in.
+    if name.bytes().next_back().is_none_or(|last| last.is_ascii_alphabetic() && !b"dDrR".contains(&last)) {
+        return false;
+    }
     let letters = || {
         let kept = end_of(name).bytes().rev().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
         kept.map(|byte| byte.to_ascii_lowercase())

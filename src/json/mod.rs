@@ -2,8 +2,10 @@
 //! JavaScript for each of its fields.
 
 mod parse;
+pub mod spelling;
 pub mod write;
 
+pub use spelling::spelt_like;
 use std::borrow::Cow;
 
 /// A JSON text, with the place of each value and name in it.
@@ -61,11 +63,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_object(self) -> bool {
-        self.raw().starts_with('{')
+        self.bytes().first() == Some(&b'{')
     }
 
     pub fn is_array(self) -> bool {
-        self.raw().starts_with('[')
+        self.bytes().first() == Some(&b'[')
     }
 
     pub fn boolean(self) -> Option<bool> {
@@ -96,8 +98,28 @@ impl<'a> Node<'a> {
 
     /// The last member whose name is [`spelt_like`] this one.
     pub fn field(self, name: &str) -> Self {
-        let found = self.members().filter(|(own, _)| spelt_like(own, name)).last();
-        found.map_or(Self { position: usize::MAX, ..self }, |(_, value)| value)
+        let (mut children, mut found) = (self.children(self.is_object()), Self { position: usize::MAX, ..self });
+        while let (Some(own), Some(value)) = (children.next(), children.next()) {
+            if own.may_begin_like(name) && spelt_like(&own.word(), name) {
+                found = value;
+            }
+        }
+        found
+    }
+
+    /// Rules most names out by their first letter, before they are unescaped.
+    fn may_begin_like(self, name: &str) -> bool {
+        match (self.bytes(), name.as_bytes()) {
+            ([_, own, ..], [first @ b'a'..=b'z', ..]) if own.is_ascii_alphabetic() => {
+                own.to_ascii_lowercase() == *first
+            }
+            _ => true,
+        }
+    }
+
+    fn bytes(self) -> &'a [u8] {
+        let token = self.json.tokens.get(self.position);
+        token.and_then(|token| self.json.text.as_bytes().get(token.start..token.end)).unwrap_or_default()
     }
 
     fn children(self, wanted: bool) -> Children<'a> {
@@ -114,11 +136,4 @@ impl<'a> Iterator for Children<'a> {
         self.next.position = child.json.tokens.get(child.position)?.after;
         Some(child)
     }
-}
-
-/// Whether `text` is `name`, which is in lower case, in any letter case and with or without `_` and `-`.
-/// An API's wire format and its SDKs differ in just that.
-pub fn spelt_like(text: &str, name: &str) -> bool {
-    let letters = |text| str::bytes(text).filter(|byte| !matches!(byte, b'_' | b'-'));
-    letters(text).map(|byte| byte.to_ascii_lowercase()).eq(letters(name))
 }

@@ -4,7 +4,7 @@ use super::Token;
 
 /// `None` unless the bytes are exactly one JSON value.
 pub fn tokens(bytes: &[u8]) -> Option<Vec<Token>> {
-    let mut parser = Parser { bytes, at: 0, tokens: Vec::new() };
+    let mut parser = Parser { bytes, at: 0, tokens: Vec::with_capacity(bytes.len().min(64)) };
     // The position of each array and object that is open, and the byte that will close it.
     let mut open: Vec<(usize, u8)> = Vec::new();
     loop {

@@ -31,6 +31,20 @@ pub const CURRENCIES: &str =
 /// The word before one of these is part of an address.
 pub const STREETS: &str = "street st road rd avenue ave lane boulevard blvd";
 
+/// Nouns that ask what who, when, where, why and how many do, as in "what is the reason".
+pub const ASKED_FOR: [&str; 5] = [
+    "person",
+    "date deadline",
+    "place places location locations",
+    "reason reasons purpose",
+    "amount limit cost price fee",
+];
+
+pub const SUBJECTS: &str = "i you he she it we they my your his her its our their";
+
+/// After these, a clause is a question.
+pub const BEFORE_QUESTION: &str = "know tell me us ask asking see check out wonder wondering sure explain confirm";
+
 pub const NEGATIONS: &str = "not no never none nobody nothing nowhere neither nor without except unless unable non";
 
 /// Negations as they are typed with no apostrophe, and "cannot".

@@ -1,6 +1,6 @@
 //! Pairs of questions that are never the same, however near their vectors are and whatever `confirm` would say.
 
-use super::lexicon::{FUNCTION_WORDS, NEGATING_PREFIXES, NEGATIONS, OPPOSITES};
+use super::lexicon::*;
 use super::sentence::{Sentence, is_unspaced};
 use crate::matching::words::is_in;
 
@@ -28,7 +28,7 @@ pub fn refusal(question: &str, earlier: &str) -> Option<Refusal> {
         Some(Refusal::Negation)
     } else if either_way(is_reversed) {
         Some(Refusal::Direction)
-    } else if asking(asked) != asking(earlier) {
+    } else if either_way(asks_more) {
         Some(Refusal::Asking)
     } else {
         (foreign_words(asked, earlier) > MAX_FOREIGN_WORDS).then_some(Refusal::ForeignWords)
@@ -87,10 +87,21 @@ fn naming<'a>(mut words: impl Iterator<Item = &'a String>) -> Option<&'a str> {
     words.find(|word| !is_in(word, FUNCTION_WORDS)).map(String::as_str)
 }
 
+/// Whether one asks who, when, where, why or how many, and the other neither does nor names such a thing.
+fn asks_more(one: &Sentence, other: &Sentence) -> bool {
+    let kinds = asking(one).into_iter().zip(asking(other)).zip(ASKED_FOR);
+    kinds.into_iter().any(|((asks, other_asks), nouns)| asks && !other_asks && !other.has_any(nouns))
+}
+
 fn asking(sentence: &Sentence) -> [bool; 5] {
+    // In "is there a fee when I pay", it sets a condition. In "tell me when I pay", it asks.
+    let asks_when = |(before, after): (&[String], &[String])| {
+        let has_subject = after.first().is_some_and(|word| is_in(word, SUBJECTS) || word.ends_with("ing"));
+        !has_subject || before.last().is_some_and(|word| is_in(word, BEFORE_QUESTION))
+    };
     [
         sentence.has_any("who whom whose whos"),
-        sentence.has("when") || sentence.has_pair("what", "time date day year"),
+        pivots(sentence, "when").any(asks_when) || sentence.has_pair("what", "time date day year"),
         sentence.has_any("where wheres"),
         sentence.has("why") || sentence.has_pair("how", "come"),
         sentence.has_pair("how", "many much"),

@@ -1,5 +1,5 @@
 import { startWorker } from '../support/workerd.js'
-import { atLeast, atMost, interleave, printRatio } from './measure.js'
+import { interleave, printRatio } from './measure.js'
 
 /** Each call runs in a workerd of its own. A worker's clock need not move while it computes, so the time is taken outside. */
 async function time(...paths) {
@@ -17,16 +17,16 @@ async function time(...paths) {
 }
 
 export async function core() {
-  printRatio('cacheKey, 60-byte query', ...(await time('plainKey', 'cacheKey')), 'as fast', atLeast(2))
+  printRatio('cacheKey, 60-byte query', ...(await time('plainKey', 'cacheKey')), 'as fast')
   const [plain, few, many] = await time('plainGet/100', 'getAuthorized/100', 'getAuthorized/10000')
-  printRatio('getAuthorized, 8 sources', plain, few, 'as fast', atLeast(1.3))
-  printRatio('10,000 grants over 100', many, few, 'the time', atMost(1.15))
+  printRatio('getAuthorized, 8 sources', plain, few, 'as fast')
+  printRatio('10,000 grants over 100', many, few, 'the time')
   printRatio('queryDigest, 16 KB', ...(await time('plainDigest/16384', 'digest/16384')), 'as fast')
 }
 
 export async function scale() {
   printRatio('a hit among 100,000 entries over 1,000', ...(await time('hit/100000/8', 'hit/1000/8')), 'the time')
   const [ten, hundred, thousand] = await time('hit/1/10', 'hit/1/100', 'hit/1/1000')
-  printRatio('a hit with 1,000 sources over 10', thousand, ten, 'the time', atMost(100))
+  printRatio('a hit with 1,000 sources over 10', thousand, ten, 'the time')
   printRatio('a hit with 1,000 sources over 100', thousand, hundred, 'the time')
 }

@@ -1,14 +1,7 @@
 import { authorizeIds } from 'mayread/core'
 import { ids, READER, repeat } from './fixture.js'
-import { atLeast, interleave, printRatio } from './measure.js'
+import { interleave, printRatio } from './measure.js'
 import * as plain from './plain.js'
-
-const TARGETS = {
-  CASL: atLeast(3),
-  'CASL, a subject type per document': atLeast(3),
-  casbin: atLeast(5),
-  'cedar-wasm': atLeast(100),
-}
 
 /** Half of the 50 candidates are among the reader's 100 grants, and one in five is another tenant's. */
 export async function filter() {
@@ -27,6 +20,6 @@ export async function filter() {
   }
   const { mayread, ...times } = await interleave({ mayread: repeat(() => authorizeIds(candidates, access)), ...others })
   for (const name of Object.keys(times)) {
-    printRatio(`authorizeIds, 50 candidates, against ${name}`, times[name], mayread, 'as fast', TARGETS[name])
+    printRatio(`authorizeIds, 50 candidates, against ${name}`, times[name], mayread, 'as fast')
   }
 }

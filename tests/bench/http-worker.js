@@ -4,7 +4,7 @@ import { bearer } from 'mayread/jwt'
 import { ANSWER, answer, ids, READER } from './fixture.js'
 import { sha256 } from './plain.js'
 
-function gated(identify, options) {
+function gated(identify, options, match) {
   const allowed = new Set(ids(100))
   const gate = createGate({
     authorize: (_, ids) => ids.filter((id) => allowed.has(id)),
@@ -17,7 +17,7 @@ function gated(identify, options) {
     await filter(ids(8))
     return answer()
   }
-  return gate.handler(origin, { identify })
+  return gate.handler(origin, { identify, match })
 }
 
 /** No identity, no check, no expiry, and one header. */
@@ -33,6 +33,7 @@ function unchecked() {
 const KINDS = {
   unchecked,
   gate: () => gated(() => READER),
+  wording: () => gated(() => READER, {}, 'wording'),
   observed: () => gated(() => READER, { onDecision() {} }),
   bearer: ({ jwks, trust }) => gated(bearer({ jwks, ...trust })),
   jose({ jwks, trust: { issuer, audience } }) {

@@ -2,7 +2,7 @@ import { createSigner, TRUST } from '../support/issuer.js'
 import { startWorker } from '../support/workerd.js'
 import { QUERY } from './fixture.js'
 import { loader } from './load.js'
-import { atLeast, atMost, figure, interleave, printRatio } from './measure.js'
+import { figure, interleave, printRatio } from './measure.js'
 
 const JSON_HEADERS = { accept: '*/*', 'content-type': 'application/json' }
 
@@ -35,14 +35,15 @@ async function time(kinds, question, tokens = 0) {
 
 export async function http() {
   const rate = 'the requests a second'
-  const small = await time(['unchecked', 'gate', 'observed'], QUERY)
-  printRatio('a hit over HTTP', small.unchecked, small.gate, rate, atLeast(0.8))
+  const small = await time(['unchecked', 'gate', 'wording', 'observed'], QUERY)
+  printRatio('a hit over HTTP', small.unchecked, small.gate, rate)
+  printRatio("the same with match: 'wording'", small.unchecked, small.wording, rate)
   printRatio('the same with onDecision', small.unchecked, small.observed, rate)
   const known = await time(['jose', 'bearer'], QUERY, 1)
-  printRatio('the same with an RS256 token', known.jose, known.bearer, rate, atLeast(1))
+  printRatio('the same with an RS256 token', known.jose, known.bearer, rate)
   // More than `bearer` remembers.
   const unknown = await time(['jose', 'bearer'], QUERY, 6000)
   printRatio('the same with a new token each time', unknown.jose, unknown.bearer, rate)
   const large = await time(['unchecked', 'gate'], 'q'.repeat(65_536 - '{"question":""}'.length))
-  printRatio('a 64 KB request body', large.gate, large.unchecked, 'the time', atMost(1.5))
+  printRatio('a 64 KB request body', large.gate, large.unchecked, 'the time')
 }

@@ -48,11 +48,13 @@ function exchange(socket, request) {
       received += chunk
       const start = received.indexOf('\r\n\r\n') + 4
       if (start < 4) return
-      const length = /^HTTP\/1\.1 200 .*?\r\ncontent-length: (\d+)/is.exec(received.slice(0, start))?.[1]
-      if (!length) return reject(new Error(`not a 200 of known length:\n${received}`))
-      if (received.length < start + Number(length)) return
+      const head = received.slice(0, start)
+      if (!head.startsWith('HTTP/1.1 200 ')) return reject(new Error(`not a 200:\n${received}`))
+      const length = /\r\ncontent-length: (\d+)/i.exec(head)?.[1]
+      if (length ? received.length < start + Number(length) : !received.endsWith('\r\n0\r\n\r\n')) return
       socket.off('data', read).off('close', closed)
-      resolve(received.slice(start))
+      // A chunked body loses its lengths.
+      resolve(received.slice(start).replace(/(^|\r\n)[\da-f]+\r\n(\r\n$)?/g, ''))
     }
     socket.on('data', read).on('close', closed).write(request)
   })

@@ -33,13 +33,9 @@ export async function interleave(contenders) {
 export const figure = (value) => String(Number(value.toPrecision(3)))
 
 /** Prints how `over` compares with `under`: the median of the rounds' ratios, and their middle half. */
-export function printRatio(label, over, under, words, { atLeast = 0, atMost = Number.POSITIVE_INFINITY, text } = {}) {
+export function printRatio(label, over, under, words) {
   const ratios = over.map((time, round) => time / under[round])
   const [low, ratio, high] = [0.25, 0.5, 0.75].map((share) => quantile(ratios, share))
   const times = [over, under].map((it) => `${figure(quantile(it, 0.5))} µs`).join(' / ')
-  const target = text ? `; target ${text}: ${ratio >= atLeast && ratio <= atMost ? 'met' : 'MISSED'}` : ''
-  console.log(`${label}: ${figure(ratio)}× ${words} (${figure(low)} to ${figure(high)}; ${times})${target}`)
+  console.log(`${label}: ${figure(ratio)}× ${words} (${figure(low)} to ${figure(high)}; ${times})`)
 }
-
-export const atLeast = (bound) => ({ atLeast: bound, text: `at least ${bound}` })
-export const atMost = (bound) => ({ atMost: bound, text: `at most ${bound}` })

@@ -15,6 +15,9 @@ fn a_pair_is_refused_for_its_own_reason_in_either_order() {
         ("trains from Leeds to York", "trains from York to Leeds", Some(Refusal::Direction)),
         ("is tin dearer than zinc", "is zinc dearer than tin", Some(Refusal::Direction)),
         ("who signs leave", "when to sign leave", Some(Refusal::Asking)),
+        ("tell me when I get paid", "tell me if I get paid", Some(Refusal::Asking)),
+        ("is there a fee when I travel", "is there a fee to travel", None),
+        ("why was it moved", "what is the reason it was moved", None),
         ("how do I book two rooms", "how can I reserve 2 rooms", None),
     ] {
         assert_eq!([refusal(one, other), refusal(other, one)], [expected; 2], "{one}");

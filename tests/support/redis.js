@@ -31,6 +31,8 @@ export async function startRedis(...args) {
         child.on('error', reject).on('exit', () => reject(new Error(`redis-server ended:\n${log}`)))
       })
     },
+    /** A stopped process keeps its connections open, and answers nothing. */
+    hang: (hangs) => child.kill(hangs ? 'SIGSTOP' : 'SIGCONT'),
     async kill() {
       if (child.kill('SIGKILL')) await once(child, 'exit')
     },

@@ -4,12 +4,9 @@ import { convertV4MiniflareOptions, Miniflare } from 'miniflare'
 
 export const COMPATIBILITY_DATE = '2026-12-01'
 
-/**
- * Bundles a worker as wrangler does, and runs it in workerd on loopback.
- * `options` are Miniflare's, such as `bindings`; `bundle` adds to esbuild's.
- */
-export async function startWorker(entry, { bundle, ...options } = {}) {
-  const { outputFiles } = await build({
+/** Bundles a worker as wrangler does. `options` add to esbuild's. */
+export function bundle(entry, options) {
+  return build({
     entryPoints: [entry instanceof URL ? fileURLToPath(entry) : entry],
     outdir: '/worker',
     write: false,
@@ -19,8 +16,13 @@ export async function startWorker(entry, { bundle, ...options } = {}) {
     external: ['cloudflare:*'],
     loader: { '.wasm': 'copy', '.md': 'text' },
     logLevel: 'error',
-    ...bundle,
+    ...options,
   })
+}
+
+/** Runs a worker in workerd on loopback. `options` are Miniflare's, such as `bindings`, and those of `bundle`. */
+export async function startWorker(entry, { bundle: bundling, ...options } = {}) {
+  const { outputFiles } = await bundle(entry, bundling)
   const modules = outputFiles
     .map(({ path, contents, text }) =>
       path.endsWith('.wasm') ? { type: 'CompiledWasm', path, contents } : { type: 'ESModule', path, contents: text },

@@ -1,34 +1,14 @@
 import { createGate } from 'mayread'
 import { expect } from 'vitest'
+import { ann } from './plain.js'
 
-export const SECRET = 'a secret for tests, 32 characters or more'
-export const ann = { tenantId: 'acme', principalId: 'ann' }
-export const bob = { tenantId: 'acme', principalId: 'bob' }
-export const cat = { tenantId: 'acme', principalId: 'cat' }
+export { ann, bob, cat, mapStore, SECRET, streamOf } from './plain.js'
 
 /** Whether the runtime tracks async context. */
 export const TRACKED = !globalThis.UNTRACKED
 
 export const coded = (code, words = '') =>
   expect.objectContaining({ name: 'MayreadError', code, message: expect.stringContaining(words) })
-
-/** A store in a `Map`, which counts its calls and has its methods replaced to fail. */
-export function mapStore() {
-  const store = {
-    map: new Map(),
-    gets: 0,
-    sets: [],
-    async get(keys) {
-      store.gets++
-      return keys.map((key) => store.map.get(key))
-    },
-    async set(key, value, ttlSeconds) {
-      store.sets.push({ key, ttlSeconds })
-      store.map.set(key, value)
-    },
-  }
-  return store
-}
 
 /**
  * A gate in front of a small pipeline. Everyone may read `a` and `b` until `grants` says otherwise,
@@ -135,12 +115,6 @@ export function openBody() {
     },
   })
   return it
-}
-
-export function streamOf(...chunks) {
-  return new ReadableStream({
-    pull: (controller) => (chunks.length > 0 ? controller.enqueue(chunks.shift()) : controller.close()),
-  })
 }
 
 /** All that a client gets of a body, and the error that it ends in, if it does. */

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { EVENTS, POLL, RECEIPT, useSite } from '../support/traffic/site.js'
 import { SECRET } from '../support/world.js'
@@ -37,6 +38,14 @@ describe.each(['node', 'workerd'])('on %s', (host) => {
       expect(site.checked.sort()).toEqual(people.sort())
       const waiters = (await site.decisions(100)).filter(({ outcome, coalesced }) => outcome === 'hit' && coalesced)
       expect(waiters).toHaveLength(99)
+    })
+
+    test('a leader that is silent for longer than a dead one would be waited for is still waited for', async () => {
+      const { replies } = await gather(site, FIVE)
+      const { response } = await site.called(1)
+      await sleep(6500)
+      response.writeHead(200, RECEIPT).end('answer')
+      expect([(await replies).map((reply) => reply.text), site.calls.length]).toEqual([Array(5).fill('answer'), 1])
     })
 
     test('a waiter who lost access meanwhile does not get that answer', async () => {
@@ -99,9 +108,8 @@ describe.each(['node', 'workerd'])('on %s', (host) => {
     })
   })
 
-  // Waiters give up after 10 times timeoutMs. An authorizer in the process answers at once, and so cannot be late.
   describe('with waiters that give up', () => {
-    const site = useSite(host, { env: { TIMEOUT_MS: '200', POLICY: '' } })
+    const site = useSite(host, { env: { WAIT_MS: '2000' } })
 
     test('a leader that hangs strands no one', async () => {
       site.open().end('{}')

@@ -46,6 +46,44 @@ test('processes with different clients share hits and purges', async () => {
   expect([(await one({ principal: bob })).hit, (await two({ principal: ann })).hit]).toEqual([false, false])
 })
 
+test.each(Object.keys(CLIENTS))(
+  "with %s, gates that start together on an empty Redis keep each other's entries",
+  async (name) => {
+    const redis = await started()
+    const worlds = await Promise.all([1, 2, 3, 4].map(async () => (await connected(CLIENTS[name](redis.port))).w))
+    const round = () => Promise.all(worlds.map(async (w, n) => (await w.ask(ann, { body: `${n}` })).hit))
+    expect([await round(), await round()]).toEqual([Array(4).fill(false), Array(4).fill(true)])
+    const keys = await redis.command('KEYS', '*')
+    const seconds = await Promise.all(keys.map((key) => redis.command('TTL', key)))
+    expect([seconds.length, seconds.filter((it) => it <= 0 || it > 3000)]).toEqual([2 + 4, []])
+  },
+)
+
+test('a small Redis that evicts nothing recovers from 7,500 people who ask once each', async () => {
+  const redis = await started(() => startRedis('--maxmemory', '2mb', '--maxmemory-policy', 'noeviction'))
+  const { store } = await connected(CLIENTS['node-redis'](redis.port))
+  const w = world({ store, secret: SECRET, ttlSeconds: 1, timeoutMs: 60_000 })
+  const ask = w.gate.wrap('ask', (_, { filter }) => filter(['a']))
+  for (let n = 0; n < 7500; n += 50) {
+    await Promise.all(Array.from({ length: 50 }, (_, m) => ask({ ...ann, principalId: `${n + m}` }, 'q')))
+  }
+  expect(w.events.some(({ notStored }) => notStored === 'store_failed')).toBe(true)
+  await expect.poll(async () => (await ask(ann, 'q')).hit, { interval: 200, timeout: 60_000 }).toBe(true)
+})
+
+test('a Redis that hangs gets a bounded number of reads from 6,000 requests, and is used again afterwards', async () => {
+  const redis = await started()
+  const { store } = await connected(CLIENTS['node-redis'](redis.port))
+  let reads = 0
+  const w = world({ store: { ...store, get: (keys) => ++reads && store.get(keys) }, secret: SECRET })
+  const ask = w.gate.wrap('ask', (_, { filter }) => filter(['a']))
+  redis.hang(true)
+  for (const _ of [1, 2, 3]) await Promise.all(Array.from({ length: 2000 }, (_, n) => ask(ann, n)))
+  expect(reads).toBeLessThan(300)
+  redis.hang(false)
+  await expect.poll(async () => (await ask(ann, 'q')).hit, { interval: 200, timeout: 60_000 }).toBe(true)
+})
+
 describe('a private hit costs one round trip', () => {
   test.each(['node-redis', 'ioredis'])('%s sends every command before it has any reply', async (name) => {
     const redis = await started()

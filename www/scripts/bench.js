@@ -10,10 +10,8 @@ await ensurePackages()
 const runs = (part) => name === 'index' && (args.length === 0 || args.includes(part))
 if (runs('filter')) await ensurePackages('tests/bench/libraries')
 if (name === 'matching/index') await ensurePackages('tests/bench/matching/packages')
-if (runs('services')) {
-  ensurePrograms([REDIS])
-  await ensurePackages('tests/parts')
-}
+if (runs('services') || runs('stress')) ensurePrograms([REDIS])
+if (runs('services')) await ensurePackages('tests/parts')
 await buildPackage()
 // The Node among the packages is now first on the PATH.
 run('node', ['--expose-gc', `tests/bench/${name}.js`, ...args], { stdout: 1 })

@@ -1,23 +1,25 @@
 //! The usual ways to state a failure. They count in a record and in its envelopes, and not in the
 //! rest of it, where an answer lists its citations and data.
 
-use super::{is_any, is_set};
-use crate::json::Node;
+use super::is_set;
+use crate::json::spelling::Names;
+use crate::json::{Node, spelt_like};
 use crate::reason::Reason;
+use std::cell::LazyCell;
 
 /// Objects that hold a reply, or its outcome.
-pub const ENVELOPES: &str = "data result response payload body output delta message details outcome";
+pub const ENVELOPES: Names = Names::new("data result response payload body output delta message details outcome");
 /// How deep envelopes and parts are followed.
 pub const DEPTH: usize = 4;
 
-const ERRORS: &str = "error errors err error_message error_msg error_text error_code is_error exception";
-const SUCCESSES: &str = "success ok";
-const STATES: &str = "status state type event event_type kind level";
-const CODES: &str = "status status_code http_status code";
+const ERRORS: Names = Names::new("error errors err error_message error_msg error_text error_code is_error exception");
+const SUCCESSES: Names = Names::new("success ok");
+const STATES: Names = Names::new("status state type event event_type kind level");
+const CODES: Names = Names::new("status status_code http_status code");
 
-const FAILED: &str = "error errored failed failure fail exception";
-const CUT: &str = "cancelled canceled aborted interrupted stopped timeout timed_out";
-const PENDING: &str = "queued pending running processing in_progress";
+const FAILED: Names = Names::new("error errored failed failure fail exception");
+const CUT: Names = Names::new("cancelled canceled aborted interrupted stopped timeout timed_out");
+const PENDING: Names = Names::new("queued pending running processing in_progress");
 
 /// A word such as `error`, `RUN_ERROR`, `response.failed` or `ThrottlingException`.
 pub fn judge_word(word: &str) -> Result<(), Reason> {
@@ -30,20 +32,22 @@ pub fn judge_word(word: &str) -> Result<(), Reason> {
     match () {
         // A sentence that ends in such a word is talk.
         _ if bytes.contains(&b' ') => Ok(()),
-        _ if is_any(last, FAILED) => Err(Reason::AnswerError),
-        _ if is_any(word, CUT) => Err(Reason::Unfinished),
-        _ if is_any(word, "incomplete") => Err(Reason::StoppedEarly),
-        _ if is_any(word, "requires_action") => Err(Reason::ToolCall),
+        _ if FAILED.has(last) => Err(Reason::AnswerError),
+        _ if CUT.has(word) => Err(Reason::Unfinished),
+        _ if spelt_like(word, "incomplete") => Err(Reason::StoppedEarly),
+        _ if spelt_like(word, "requires_action") => Err(Reason::ToolCall),
         _ => Ok(()),
     }
 }
 
 pub fn judge_fields(record: Node, depth: usize) -> Result<(), Reason> {
+    // Looked up once, as a record may repeat a name any number of times.
+    let complains = LazyCell::new(|| has_complaint(record));
     for (name, value) in record.members() {
-        let is = |names| is_any(&name, names);
+        let is = |names: Names| names.has(&name);
         let failed = (is(ERRORS) && is_set(value))
             || (is(SUCCESSES) && value.boolean() == Some(false))
-            || (is(CODES) && is_failing_code(&name, value, record))
+            || (is(CODES) && is_failing_code(value, || name == "code" && *complains))
             // Bedrock's streams, and FastAPI's errors.
             || (name.ends_with("Exception") && value.is_object())
             || (name == "detail" && record.members().nth(1).is_none());
@@ -56,7 +60,7 @@ pub fn judge_fields(record: Node, depth: usize) -> Result<(), Reason> {
         if name.ends_with("guardrailAction") && value.word() == "INTERVENED" {
             return Err(Reason::StoppedEarly);
         }
-        if depth < DEPTH && value.is_object() && (is(ENVELOPES) || is("status")) {
+        if depth < DEPTH && value.is_object() && (is(ENVELOPES) || spelt_like(&name, "status")) {
             judge_fields(value, depth + 1)?;
         }
     }
@@ -65,15 +69,19 @@ pub fn judge_fields(record: Node, depth: usize) -> Result<(), Reason> {
 
 /// Whether a record says that its answer is still to come, which the last one must not.
 pub fn is_pending(record: Node) -> bool {
-    is_any(&record.field("status").word(), PENDING)
+    PENDING.has(&record.field("status").word())
 }
 
 /// An HTTP error, or a code of the service's own that is not 0 and comes with a message.
-fn is_failing_code(name: &str, value: Node, record: Node) -> bool {
-    let has_message = || name == "code" && ["message", "msg"].into_iter().any(|it| !record.field(it).word().is_empty());
+fn is_failing_code(value: Node, complains: impl Fn() -> bool) -> bool {
     match value.raw().trim_matches('"').parse::<i32>() {
         Ok(400..=599) => true,
         Ok(0 | 200..=299) | Err(_) => false,
-        Ok(_) => has_message() && !is_any(&record.field("message").word(), "success ok"),
+        Ok(_) => complains(),
     }
+}
+
+fn has_complaint(record: Node) -> bool {
+    let message = record.field("message").word();
+    !(SUCCESSES.has(&message) || message.is_empty() && record.field("msg").word().is_empty())
 }

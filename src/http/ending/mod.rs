@@ -5,6 +5,7 @@
 
 mod failure;
 mod formats;
+mod kinds;
 mod reading;
 mod stop;
 mod text;
@@ -14,7 +15,7 @@ use super::Refusal;
 use super::framing::Framing;
 use super::request::Route;
 use crate::gate::receipt::Terms;
-use crate::json::{Json, Node, spelt_like};
+use crate::json::{Json, Node};
 use crate::reason::Reason;
 use reading::Reading;
 
@@ -39,11 +40,6 @@ pub fn judge_body(declared: Framing, body: &[u8], route: &Route) -> Result<Terms
         reading.record(&record, json.root()).map_err(Refusal::from)
     })?;
     Ok(Terms { private: reading.verdict()?.private || has_ignored_id, ..Terms::default() })
-}
-
-/// Whether a word is [`spelt_like`] one of these, which are parted by spaces.
-fn is_any(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|it| spelt_like(word, it))
 }
 
 /// Anything but nothing, `false`, 0, and an empty text, array or object.

@@ -1,8 +1,9 @@
 //! One pass over an answer's records.
 
 use super::failure::{self, DEPTH};
-use super::formats::{OWN_OUTPUT, ROWS, Sign, is_of_kind};
+use super::formats::{OWN_OUTPUT, Sign};
 use super::is_set;
+use super::kinds::{Kinds, Row};
 use super::stop::Stops;
 use super::text::Text;
 use super::tools::Tools;
@@ -21,6 +22,7 @@ pub struct Reading<'a> {
     needs_done: bool,
     has_done: bool,
     is_private: bool,
+    kinds: Kinds,
     stops: Stops,
     text: Text,
     tools: Tools<'a>,
@@ -46,6 +48,7 @@ impl<'a> Reading<'a> {
             needs_done: false,
             has_done: false,
             is_private: false,
+            kinds: Kinds::default(),
             stops: Stops::default(),
             text: Text::default(),
             tools: Tools::new(tools),
@@ -93,7 +96,7 @@ impl<'a> Reading<'a> {
         if record.data.starts_with("[ERROR]") {
             return Err(Reason::AnswerError);
         }
-        if !has_sign(record.name, Sign::Aside) {
+        if !self.kinds.named(record.name).is_aside {
             self.text.unlisted.push_str(record.data);
         }
         Ok(())
@@ -102,7 +105,8 @@ impl<'a> Reading<'a> {
     fn read(&mut self, name: &str, record: Node, place: Place) -> Result<(), Reason> {
         let own_kind = ["type", "event_type", "event", "object"].into_iter().find_map(|it| record.field(it).text());
         let kind = own_kind.as_deref().filter(|_| self.framing != Framing::Coded).unwrap_or(name);
-        let quotes = has_sign(kind, Sign::Quotes);
+        let known = self.kinds.named(kind);
+        let quotes = known.quotes;
         match place {
             Place::Item if record.field("error").is_object() => return Err(Reason::AnswerError),
             Place::Item => {}
@@ -110,7 +114,7 @@ impl<'a> Reading<'a> {
             _ => failure::judge_fields(record, 0).and(failure::judge_word(&record.field("object").word()))?,
         }
         let depth = if let Place::Part(depth) = place { depth } else { 0 };
-        for (_, path, signs) in ROWS.iter().filter(|(pattern, ..)| is_of_kind(kind, pattern)) {
+        for Row { path, signs, .. } in known.rows_for(record) {
             each_at(record, record, path, &mut |holder, value| {
                 signs.iter().try_for_each(|sign| self.heed(*sign, holder, value, depth))
             })?;
@@ -118,7 +122,7 @@ impl<'a> Reading<'a> {
         if depth == 0 && !quotes {
             self.stops.find(record)?;
         }
-        if depth == 0 && !has_sign(kind, Sign::Aside) {
+        if depth == 0 && !known.is_aside {
             if quotes {
                 self.text.has_substance = true;
             } else if !self.text.is_known {
@@ -157,10 +161,6 @@ impl<'a> Reading<'a> {
     }
 }
 
-fn has_sign(kind: &str, sign: Sign) -> bool {
-    ROWS.iter().any(|(pattern, _, signs)| signs.contains(&sign) && is_of_kind(kind, pattern))
-}
-
 type Visit<'a> = dyn FnMut(Node, Node) -> Result<(), Reason> + 'a;
 
 /// Visits each value at a path, with the object that it is a field of.
@@ -171,7 +171,8 @@ fn each_at(holder: Node, value: Node, path: &str, visit: &mut Visit) -> Result<(
     if path.is_empty() {
         return visit(holder, value);
     }
-    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    let (step, rest) = path.split_at(path.bytes().position(|byte| byte == b'.').unwrap_or(path.len()));
+    let rest = rest.get(1..).unwrap_or_default();
     match step.strip_suffix("[]") {
         Some(name) => value.field(name).items().try_for_each(|item| each_at(value, item, rest, visit)),
         None => each_at(value, value.field(step), rest, visit),

@@ -1,21 +1,24 @@
 //! Why a model stopped. Any word that is not known to be good keeps the answer out.
 
-use super::is_any;
+use crate::json::spelling::Names;
 use crate::json::{Node, spelt_like};
 use crate::reason::Reason;
+use std::cell::LazyCell;
 
-const NAMES: &str = "finish_reason stop_reason done_reason stop_type completion_reason";
+const NAMES: Names = Names::new("finish_reason stop_reason done_reason stop_type completion_reason");
 /// The arrays in which an API lists its answers. Any other may be of citations, or of earlier turns.
-const ANSWERS: &str = "choices candidates generations results outputs";
+const ANSWERS: Names = Names::new("choices candidates generations results outputs");
 /// OpenAI allows 128 choices.
 const MAX_ANSWERS: usize = 128;
 
-const GOOD: &str =
-    "stop end_turn stop_sequence eos eos_token word complete completed finish finished stop_criteria_met";
-const NOT_YET: &str = "null not_finished";
-const EARLY: &str = "length limit max_tokens max_output_tokens model_length model_context_window_exceeded \
-    content_filter content_filtered guardrail_intervened refusal safety recitation blocklist prohibited_content";
-const TOOL: &str = "tool_calls tool_call tool_use function_call";
+const GOOD: Names =
+    Names::new("stop end_turn stop_sequence eos eos_token word complete completed finish finished stop_criteria_met");
+const NOT_YET: Names = Names::new("null not_finished");
+const EARLY: Names = Names::new(
+    "length limit max_tokens max_output_tokens model_length model_context_window_exceeded \
+    content_filter content_filtered guardrail_intervened refusal safety recitation blocklist prohibited_content",
+);
+const TOOL: Names = Names::new("tool_calls tool_call tool_use function_call");
 
 /// For each answer that has begun, by its `index`, whether it has stopped well.
 #[derive(Default)]
@@ -26,22 +29,26 @@ impl Stops {
     pub fn find(&mut self, record: Node) -> Result<(), Reason> {
         let mut objects = vec![record];
         while let Some(object) = objects.pop() {
+            // Noted once for each object, which may repeat a name any number of times.
+            let mut stopped = None;
+            let has_finish_reason = LazyCell::new(|| !object.field("finish_reason").is_absent());
             for (name, value) in object.members() {
-                if is_any(&name, NAMES) {
+                if NAMES.has(&name) {
                     // Beside a `finish_reason`, vLLM's `stop_reason` is the token or text that it stopped at.
-                    if !spelt_like(&name, "stop_reason") || object.field("finish_reason").is_absent() {
-                        self.note(object, is_good(value)?)?;
+                    if !(spelt_like(&name, "stop_reason") && *has_finish_reason) {
+                        stopped = stopped.max(Some(is_good(value)?));
                     }
                 } else if value.is_object() {
                     objects.push(value);
-                } else if value.is_array() && is_any(&name, ANSWERS) {
-                    objects.extend(value.items());
+                } else if value.is_array() && ANSWERS.has(&name) {
+                    objects.extend(value.items().filter(|item| item.is_object()));
                 }
                 // A candidate of Gemini has no such field until it stops.
-                if name == "content" && value.is_object() && !value.field("parts").is_absent() {
-                    self.note(object, false)?;
+                if name == "content" && !value.field("parts").is_absent() {
+                    stopped = stopped.max(Some(false));
                 }
             }
+            stopped.map_or(Ok(()), |stopped| self.note(object, stopped))?;
         }
         Ok(())
     }
@@ -61,13 +68,13 @@ impl Stops {
 /// `false` if the model has not stopped yet.
 fn is_good(reason: Node) -> Result<bool, Reason> {
     let word = if reason.is_object() { reason.field("unified").word() } else { reason.word() };
-    let is = |words| is_any(&word, words);
+    let is = |words: Names| words.has(&word);
     match reason.raw() {
         "null" | "\"\"" => Ok(false),
         _ if is(GOOD) || is(NOT_YET) => Ok(is(GOOD)),
         _ if is(EARLY) => Err(Reason::StoppedEarly),
         _ if is(TOOL) => Err(Reason::ToolCall),
-        _ if is("error") => Err(Reason::AnswerError),
+        _ if spelt_like(&word, "error") => Err(Reason::AnswerError),
         _ => Err(Reason::Unfinished),
     }
 }

@@ -1,17 +1,21 @@
 //! Whether an answer says anything.
 
 use super::failure::{DEPTH, ENVELOPES};
-use super::{is_any, is_set};
+use super::is_set;
 use crate::input::is_blank;
-use crate::json::Node;
+use crate::json::spelling::Names;
+use crate::json::{Node, spelt_like};
 
 /// Where a format of an app's own has its text.
-const NAMES: &str = "answer text content response token delta output result completion generation generated_text \
-    output_text reply";
-const LISTS: &str = "generations results outputs";
-const BOOKKEEPING: &str = "type event event_type id message_id model status usage done finish_reason stop_reason";
+const NAMES: Names = Names::new(
+    "answer text content response token delta output result completion generation generated_text \
+    output_text reply",
+);
+const LISTS: Names = Names::new("generations results outputs");
+const BOOKKEEPING: Names =
+    Names::new("type event event_type id message_id model status usage done finish_reason stop_reason");
 /// What a stream sends ahead of its text. A reply that is no stream may be a search's, and have nothing else.
-const AHEAD: &str = "sources references citations progress";
+const AHEAD: Names = Names::new("sources references citations progress");
 
 #[derive(Default)]
 pub struct Text {
@@ -36,13 +40,9 @@ impl Text {
             return self.unlisted.push_str(&record.word());
         }
         for (name, value) in record.members() {
-            let is = |names| is_any(&name, names);
+            let is = |names: Names| names.has(&name);
             self.has_substance |= !(is(BOOKKEEPING) || (in_stream && is(AHEAD)) || value.is_nothing());
-            if depth < DEPTH
-                && value.is_object()
-                && is(ENVELOPES)
-                && !value.members().all(|(it, _)| !is_any(&it, NAMES))
-            {
+            if depth < DEPTH && value.is_object() && is(ENVELOPES) && !value.members().all(|(it, _)| !NAMES.has(&it)) {
                 self.find(value, in_stream, depth + 1);
             } else if depth < DEPTH && value.is_array() && is(LISTS) {
                 value.items().for_each(|item| self.find(item, in_stream, DEPTH));
@@ -52,7 +52,7 @@ impl Text {
                 // An answer may be a table or a number. A list of `content` is the table's to read.
                 let is_parts = name == "content" && value.is_array();
                 self.has_media |= !self.is_known && !is_parts && value.text().is_none() && is_data(value);
-            } else if is("message") {
+            } else if spelt_like(&name, "message") {
                 self.unlisted.push_str(&value.word());
             }
         }

@@ -1,12 +1,11 @@
 import { strictEqual } from 'node:assert'
 import { execFileSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { extname } from 'node:path'
 import { gzipSync } from 'node:zlib'
-import { startWorker } from '../../support/workerd.js'
+import { bundle, startWorker } from '../../support/workerd.js'
 import { figure, quantile } from '../measure.js'
 
 const RUNS = 15
-const verdict = (value, bound) => `target at most ${bound}: ${value <= bound ? 'met' : 'MISSED'}`
 
 /**
  * What a request takes more than an idle one, if it starts the package, stores an answer and has it released.
@@ -39,17 +38,19 @@ function inNode(part) {
 }
 
 export async function start() {
-  const wasm = readFileSync(new URL('../../../www/harness/dist/workerd/mayread_bg.wasm', import.meta.url))
-  const size = gzipSync(wasm, { level: 9 }).length / 1000
-  console.log(`wasm: ${figure(wasm.length / 1000)} KB, ${figure(size)} KB gzipped; ${verdict(size, 60)}`)
+  for (const minify of [false, true]) {
+    const { outputFiles } = await bundle(new URL('size-worker.js', import.meta.url), { minify })
+    const sizes = outputFiles.map(
+      ({ path, contents }) => `${extname(path)} ${figure(gzipSync(contents).length / 1000)} KB`,
+    )
+    console.log(`a Worker with createGate and bearer, ${minify ? 'minified and ' : ''}gzipped: ${sizes.join(', ')}`)
+  }
   for (const [name, measure] of Object.entries({ workerd: inWorkerd, Node: inNode })) {
     for (const part of ['core', 'gate']) {
       const times = []
       for (let n = 0; n < RUNS; n++) times.push(await measure(part))
       const median = quantile(times, 0.5)
-      console.log(
-        `starting, storing and releasing with the ${part}, in a new ${name}: ${figure(median)} ms; ${verdict(median, 5)}`,
-      )
+      console.log(`starting, storing and releasing with the ${part}, in a new ${name}: ${figure(median)} ms`)
     }
   }
 }

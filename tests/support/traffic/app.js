@@ -19,7 +19,8 @@ export function createApp(env) {
     share: 'tenant',
     store: env.SECRET && kvStore(env.CACHE),
     secret: env.SECRET,
-    timeoutMs: Number(env.TIMEOUT_MS ?? 600_000),
+    timeoutMs: 600_000,
+    limits: { waitMs: env.WAIT_MS && Number(env.WAIT_MS) },
     onDecision: (decision) => void state.decisions.push(decision),
   })
   const origin = proxyTo(env.ORIGIN)

@@ -2,7 +2,7 @@ import { fork } from 'node:child_process'
 import { once } from 'node:events'
 import { startWorker } from '../workerd.js'
 
-/** Each runs `app.js` on loopback in a process of its own, and can tell how many bytes it holds. */
+/** Each runs one of `apps.js` on loopback in a process of its own, and can tell how many bytes it holds. */
 export const HOSTS = { node: startNode, workerd: startWorkerd }
 
 async function startNode(env) {

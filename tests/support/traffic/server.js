@@ -1,5 +1,5 @@
 import { serve } from '@hono/node-server'
-import { createApp } from './app.js'
+import { createApp } from './apps.js'
 
 serve({ fetch: createApp(process.env), hostname: '127.0.0.1', port: 0 }, ({ port }) => process.send(port))
 

@@ -1,4 +1,4 @@
-import { createApp } from './app.js'
+import { createApp } from './apps.js'
 
 let app
 

@@ -24,11 +24,13 @@ export class Breaker {
     const end = await this.#turns.take(() => true)
     try {
       if (!end) throw new MayreadError('store_failed', `the store has ${MAX_PENDING} calls under way`)
-      if (!this.#mayCall()) throw new MayreadError('store_failed', 'the store keeps failing, and is left alone for now')
-      return await this.#counted(call)
+      if (this.#mayCall()) return await this.#counted(call)
     } finally {
       end?.()
     }
+    // With no pause at all, a loop of calls would keep the store's client from ever reconnecting.
+    await new Promise((resolve) => setTimeout(resolve))
+    throw new MayreadError('store_failed', 'the store keeps failing, and is left alone for now')
   }
 
   async #counted<T>(call: () => Awaitable<T>): Promise<T> {

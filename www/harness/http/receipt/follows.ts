@@ -17,7 +17,7 @@ export function withoutParts(body: Chunks, framing: Framing, draft: Draft, onNon
   let event: 'empty' | 'parts' | 'content' = 'empty'
 
   function takesPart({ bytes }: Line): boolean {
-    const part = rules.partInLine(framing, bytes)
+    const part = rules.partInLine(framing, bytes.subarray(0, LINE_BYTES))
     if (part === undefined) return false
     hasPart = true
     const given = typeof part === 'string' ? parseJson(part) : undefined
