@@ -1,7 +1,7 @@
 //! Conversations that the server holds. Their earlier turns add sources that no receipt lists, and
 //! an answer that hands one out would let its next reader continue another's.
 
-use super::{Refusal, end_of, shown};
+use super::{Refusal, end_of, shown, text_of};
 use crate::gate::receipt::Terms;
 use crate::json::{Json, Node};
 use crate::reason::Reason;
@@ -96,7 +96,7 @@ impl Search<'_> {
 
 /// A wrapped function has no `ignore`, so a value that hands out an id is stored, for its asker alone.
 pub fn judge_value(json: &[u8]) -> Terms {
-    let text = String::from_utf8_lossy(json);
+    let text = text_of(json);
     let private = Search { place: "", ignore: &[] }.fields(Json::parse(&text).root()).is_err();
     Terms { private, ..Terms::default() }
 }
@@ -104,7 +104,7 @@ pub fn judge_value(json: &[u8]) -> Terms {
 /// In any letter case, and with anything or nothing between the words.
 fn is_history_id(name: &str) -> bool {
     // Most names end in no letter that an id ends in.
-    if name.bytes().next_back().is_none_or(|last| last.is_ascii_alphabetic() && !b"dDrR".contains(&last)) {
+    if name.bytes().next_back().is_none_or(|last| last.is_ascii_alphabetic() && !matches!(last | 32, b'd' | b'r')) {
         return false;
     }
     let letters = || {

@@ -12,6 +12,7 @@ pub mod response;
 
 use crate::reason::Reason;
 use crate::value::Value;
+use std::borrow::Cow;
 
 /// Why a request or an answer is not cached.
 #[derive(Debug, PartialEq)]
@@ -55,6 +56,11 @@ impl<V: Value> Headers<V> {
     fn is_encoded(&self) -> bool {
         list(&self.value("content-encoding")).any(|coding| coding != "identity")
     }
+}
+
+/// `String::from_utf8_lossy`, which by itself takes far longer over bytes that are UTF-8 already.
+fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }
 
 /// The end of a name that is read, and the most of it that a decision shows.

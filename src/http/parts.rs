@@ -1,7 +1,7 @@
 //! Parts of a receipt that come in a body: as lines that follow in a stream, or inside the records of a back end.
 
 use super::framing::Framing;
-use super::{Headers, Refusal};
+use super::{Headers, Refusal, text_of};
 use crate::json::Json;
 use crate::reason::Reason;
 use crate::value::Value;
@@ -26,7 +26,7 @@ pub fn framing_of<V: Value>(headers: &Headers<V>) -> Result<Framing, Refusal> {
 ///
 /// A line that is meant as a part is never content, however wrong it is, as it may name withheld documents.
 pub fn part_in_line(framing: Framing, line: &[u8]) -> Result<Option<String>, Refusal> {
-    let text = String::from_utf8_lossy(line);
+    let text = text_of(line);
     let trimmed = text.trim_start_matches('\u{feff}').trim_ascii();
     let (part, is_in_place) = match (in_comment(trimmed), in_member(trimmed)?) {
         (Some(part), _) => (part.into(), framing == Framing::Events && trimmed.starts_with(':')),

@@ -2,7 +2,7 @@
 
 use super::cache_control::CacheControl;
 use super::history::Search;
-use super::{Headers, Refusal, list, media_type};
+use super::{Headers, Refusal, list, media_type, text_of};
 use crate::input::sorted_set;
 use crate::json::Json;
 use crate::json::write::{array, quote};
@@ -126,7 +126,7 @@ pub fn judge_request<V: Value>(request: &Request<V>, route: &Route) -> Result<Ca
 
 /// `body` is the request's, or its form in the shape of [`Request::query`].
 pub fn judge_request_body(body: &[u8], route: &Route) -> Result<Wish, Refusal> {
-    let text = String::from_utf8_lossy(body);
+    let text = text_of(body);
     let json = Json::parse(text.strip_prefix('\u{feff}').unwrap_or(&text));
     let fields = json.root();
     if !route.custom_key {

@@ -20,6 +20,8 @@ struct Token {
     end: usize,
     /// The position of the next token that is not inside this one.
     after: usize,
+    /// For a string with no escape in it: the [`spelling::mark`] of its text.
+    mark: Option<u8>,
 }
 
 /// A value in a [`Json`], or the absence of one.
@@ -63,11 +65,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_object(self) -> bool {
-        self.bytes().first() == Some(&b'{')
+        self.starts_with(b'{')
     }
 
     pub fn is_array(self) -> bool {
-        self.bytes().first() == Some(&b'[')
+        self.starts_with(b'[')
     }
 
     pub fn boolean(self) -> Option<bool> {
@@ -76,8 +78,12 @@ impl<'a> Node<'a> {
 
     /// A string, in which an unpaired surrogate becomes U+FFFD.
     pub fn text(self) -> Option<Cow<'a, str>> {
-        let inside = self.raw().strip_prefix('"')?.strip_suffix('"')?;
-        Some(if inside.bytes().any(|byte| byte == b'\\') { parse::unescape(inside).into() } else { inside.into() })
+        let token = self.json.tokens.get(self.position)?;
+        let inside = || self.json.text.get(token.start + 1..token.end - 1);
+        match token.mark {
+            Some(_) => inside().map(Cow::from),
+            None => self.starts_with(b'"').then(inside)?.map(|inside| parse::unescape(inside).into()),
+        }
     }
 
     /// A string, or `""` for any other value.
@@ -98,28 +104,26 @@ impl<'a> Node<'a> {
 
     /// The last member whose name is [`spelt_like`] this one.
     pub fn field(self, name: &str) -> Self {
-        let (mut children, mut found) = (self.children(self.is_object()), Self { position: usize::MAX, ..self });
-        while let (Some(own), Some(value)) = (children.next(), children.next()) {
-            if own.may_begin_like(name) && spelt_like(&own.word(), name) {
-                found = value;
+        let (tokens, mark) = (&self.json.tokens, spelling::mark(name.as_bytes()));
+        let Children { next: Self { position: mut at, .. }, end } = self.children(self.is_object());
+        let mut found = usize::MAX;
+        while at < end
+            && let (Some(own), Some(value)) = (tokens.get(at), tokens.get(at + 1))
+        {
+            if own.mark.is_none_or(|own| own == mark) && spelt_like(&Self { position: at, ..self }.word(), name) {
+                found = at + 1;
             }
+            at = value.after;
         }
-        found
+        Self { position: found, ..self }
     }
 
-    /// Rules most names out by their first letter, before they are unescaped.
-    fn may_begin_like(self, name: &str) -> bool {
-        match (self.bytes(), name.as_bytes()) {
-            ([_, own, ..], [first @ b'a'..=b'z', ..]) if own.is_ascii_alphabetic() => {
-                own.to_ascii_lowercase() == *first
-            }
-            _ => true,
-        }
-    }
-
-    fn bytes(self) -> &'a [u8] {
-        let token = self.json.tokens.get(self.position);
-        token.and_then(|token| self.json.text.as_bytes().get(token.start..token.end)).unwrap_or_default()
+    #[inline(always)]
+    fn starts_with(self, byte: u8) -> bool {
+        self.json
+            .tokens
+            .get(self.position)
+            .is_some_and(|token| self.json.text.as_bytes().get(token.start) == Some(&byte))
     }
 
     fn children(self, wanted: bool) -> Children<'a> {

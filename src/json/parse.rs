@@ -1,6 +1,6 @@
 //! The grammar of RFC 8259. There is no recursion, as the depth is a client's choice.
 
-use super::Token;
+use super::{Token, spelling};
 
 /// `None` unless the bytes are exactly one JSON value.
 pub fn tokens(bytes: &[u8]) -> Option<Vec<Token>> {
@@ -15,7 +15,7 @@ pub fn tokens(bytes: &[u8]) -> Option<Vec<Token>> {
         if let opener @ (b'[' | b'{') = parser.peek()? {
             let closer = if opener == b'[' { b']' } else { b'}' };
             open.push((parser.tokens.len(), closer));
-            parser.push(1);
+            parser.push(1, None);
             if parser.peek()? != closer {
                 continue;
             }
@@ -82,40 +82,53 @@ impl Parser<'_> {
         found
     }
 
-    fn push(&mut self, length: usize) {
-        self.tokens.push(Token { start: self.at, end: self.at + length, after: self.tokens.len() + 1 });
+    fn push(&mut self, length: usize, mark: Option<u8>) {
+        self.tokens.push(Token { start: self.at, end: self.at + length, after: self.tokens.len() + 1, mark });
         self.at += length;
     }
 
     fn scalar(&mut self) -> Option<()> {
         let start = self.bytes.get(self.at..)?;
+        let mut mark = None;
         let rest = match start {
-            [b'"', inside @ ..] => after_string(inside)?,
+            [b'"', inside @ ..] => {
+                let (rest, is_plain) = after_string(inside)?;
+                mark = inside.get(..inside.len() - rest.len() - 1).filter(|_| is_plain).map(spelling::mark);
+                rest
+            }
             [b't', b'r', b'u', b'e', rest @ ..] | [b'n', b'u', b'l', b'l', rest @ ..] => rest,
             [b'f', b'a', b'l', b's', b'e', rest @ ..] => rest,
             [b'-', number @ ..] | number => after_number(number)?,
         };
-        self.push(start.len() - rest.len());
+        self.push(start.len() - rest.len(), mark);
         Some(())
     }
 }
 
-fn after_string(mut rest: &[u8]) -> Option<&[u8]> {
-    let is_special = |byte: &u8| matches!(byte, ..b' ' | b'"' | b'\\');
+/// What follows a string, and whether the string has no escape.
+fn after_string(mut rest: &[u8]) -> Option<(&[u8], bool)> {
+    let mut is_plain = true;
     loop {
-        // With no early exit, this compiles to SIMD.
-        while let Some((block, after)) = rest.split_first_chunk::<16>()
-            && !block.iter().fold(false, |any, byte| any | is_special(byte))
+        while let Some((block, after)) = rest.split_first_chunk()
+            && !has_special(u64::from_le_bytes(*block))
         {
             rest = after;
         }
-        rest = match rest.get(rest.iter().position(is_special)?..)? {
-            [b'"', after @ ..] => return Some(after),
+        rest = match rest.get(rest.iter().position(|byte| matches!(byte, ..b' ' | b'"' | b'\\'))?..)? {
+            [b'"', after @ ..] => return Some((after, is_plain)),
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', after @ ..] => after,
             [b'\\', b'u', after @ ..] if after.get(..4)?.iter().all(u8::is_ascii_hexdigit) => after,
             _ => return None,
         };
+        is_plain = false;
     }
+}
+
+/// Whether any of eight bytes is a control character, a quote or a backslash. A byte below `n` borrows when `n` is subtracted.
+fn has_special(bytes: u64) -> bool {
+    const EACH: u64 = u64::MAX / 255;
+    let below = |bytes: u64, n: u64| bytes.wrapping_sub(EACH * n) & !bytes & (EACH * 0x80);
+    below(bytes, 0x20) | below(bytes ^ (EACH * b'"' as u64), 1) | below(bytes ^ (EACH * b'\\' as u64), 1) != 0
 }
 
 fn after_number(number: &[u8]) -> Option<&[u8]> {

@@ -3,42 +3,60 @@
 /// Whether `text` is spelt like `name`, which is in lower case.
 pub fn spelt_like(text: &str, name: &str) -> bool {
     let letters = |text| str::bytes(text).filter(|byte| !is_joiner(*byte));
-    letters(text).map(|byte| byte.to_ascii_lowercase()).eq(letters(name))
+    text == name
+        || mark(text.as_bytes()) == mark(name.as_bytes())
+            && letters(text).map(|byte| byte.to_ascii_lowercase()).eq(letters(name))
 }
 
-/// One of 128 bits, chosen by a name's first and last letter. Names that are spelt alike have the same one,
+/// A number below 128, from a name's first and last letter. Names that are spelt alike have the same one,
 /// so most comparisons end at this.
-pub const fn mark(mut name: &[u8]) -> u128 {
+#[inline(always)]
+pub const fn mark(mut name: &[u8]) -> u8 {
     loop {
         match name {
             [first, rest @ ..] if is_joiner(*first) => name = rest,
             [rest @ .., last] if is_joiner(*last) => name = rest,
-            [first, .., last] | [first @ last] => {
-                return 1 << (((*first & 31) as u32 * 27 + (*last & 31) as u32) % 128);
-            }
-            [] => return 1,
+            [first, .., last] | [first @ last] => return (*first & 31).wrapping_mul(27).wrapping_add(*last & 31) % 128,
+            [] => return 0,
         }
+    }
+}
+
+/// A set of [`mark`]s.
+#[derive(Clone, Copy, Default)]
+pub struct Marks([u64; 2]);
+
+impl Marks {
+    pub const fn with(self, mark: u8) -> Self {
+        let (Self([low, high]), bit) = (self, 1 << (mark % 64));
+        Self(if mark < 64 { [low | bit, high] } else { [low, high | bit] })
+    }
+
+    #[inline(always)]
+    pub fn has(self, mark: u8) -> bool {
+        let Self([low, high]) = self;
+        (if mark < 64 { low } else { high }) >> (mark % 64) & 1 == 1
     }
 }
 
 /// A list of names in lower case, parted by spaces.
 pub struct Names {
     list: &'static str,
-    marks: u128,
+    marks: Marks,
 }
 
 impl Names {
     pub const fn new(list: &'static str) -> Self {
-        let (mut marks, mut rest) = (0, list.as_bytes());
+        let (mut marks, mut rest) = (Marks([0; 2]), list.as_bytes());
         while !rest.is_empty() {
             let (name, after) = until(rest, b" ");
-            (marks, rest) = (marks | mark(name), after);
+            (marks, rest) = (marks.with(mark(name)), after);
         }
         Self { list, marks }
     }
 
     pub fn has(&self, text: &str) -> bool {
-        self.marks & mark(text.as_bytes()) != 0 && self.list.split(' ').any(|name| spelt_like(text, name))
+        self.marks.has(mark(text.as_bytes())) && self.list.split_ascii_whitespace().any(|name| spelt_like(text, name))
     }
 }
 

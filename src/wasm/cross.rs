@@ -188,6 +188,10 @@ impl FromJs for String {
     fn from_js(value: Js) -> Option<Self> {
         value.string()
     }
+
+    fn list_from_js(list: Js) -> Option<Vec<Self>> {
+        list.strings()
+    }
 }
 
 impl ToJs for Reason {

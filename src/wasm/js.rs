@@ -80,6 +80,16 @@ impl Js {
         Self(slots::of_texts(joined.as_ptr(), joined.len()))
     }
 
+    /// The other way, in one call for the whole list where no item holds a NUL.
+    pub fn strings(self) -> Option<Vec<String>> {
+        let count = self.length()?;
+        let joined = (count > 1).then(|| Self(slots::joined(self.0)).string()).flatten();
+        match joined {
+            Some(joined) => Some(joined.split('\0').map(String::from).collect()),
+            None => (0..count).map(|index| self.item(index).string()).collect(),
+        }
+    }
+
     pub fn object(fields: &[(&'static str, Self)]) -> Self {
         Self(slots::new_object()).with(fields)
     }
@@ -159,8 +169,14 @@ impl Value for Js {
     }
 
     fn string(&self) -> Option<String> {
+        (self.kind() == TEXT).then_some(())?;
+        // Most texts fit here, and then take one call.
+        let mut short = [0; 384];
+        if let Ok(length) = usize::try_from(slots::copy_text(self.0, short.as_mut_ptr(), short.len())) {
+            return std::str::from_utf8(short.get(..length)?).ok().map(String::from);
+        }
         let mut bytes = zeros(self.units()?.checked_mul(3)?)?;
-        let length = slots::copy_text(self.0, bytes.as_mut_ptr());
+        let length = slots::copy_text(self.0, bytes.as_mut_ptr(), bytes.len());
         bytes.truncate(length.try_into().ok()?);
         String::from_utf8(bytes).ok()
     }

@@ -207,10 +207,10 @@ shape!(Profile = Profile: [ToJs] {
 shape!(Route = Route: [ToJs, FromJs] {
     keyed as keyed: "string[]",
     custom_key as customKey: "boolean",
-    ignore as ignore: "string[]",
-    tools as tools: "string[]",
+    ignore as ignore?: "string[]",
+    tools as tools?: "string[]",
     by_wording as byWording?: "boolean",
-    question as question: "string[]",
+    question as question?: "string[]",
     rewrites as rewrites?: "boolean",
 });
 shape!(Refusal = Refusal: [ToJs] {

@@ -110,12 +110,13 @@ const isClean = (text) => +(asText(text).isWellFormed() && !asText(text).include
 const units = (text) => asText(text).length
 
 /**
- * Writes UTF-8 to where there is room for three bytes a unit. Gives their number, or -1 for an unpaired surrogate.
- * @type {(handle: number, address: number) => number}
+ * Writes UTF-8, and gives its length. -1 is an unpaired surrogate, and -2 too little room for three bytes a unit.
+ * @type {(handle: number, address: number, room: number) => number}
  */
-function copyText(handle, address) {
+function copyText(handle, address, room) {
   const text = asText(handle)
   const { length } = text
+  if (3 * length > room) return -2
   if (length <= SHORT) {
     const target = bytes()
     let bits = 0
@@ -153,6 +154,12 @@ function item(array, index) {
  */
 const fieldNames = (object) =>
   attempt(() => Object.prototype.toString.call(take(object)) === '[object Object]' && Object.keys(asRecord(object)))
+/**
+ * A list of texts as one, with NUL between them. False if an item is no text, or holds a NUL.
+ * @type {(array: number) => number}
+ */
+const joined = (array) =>
+  attempt(() => asList(array).every((it) => typeof it === 'string' && !it.includes('\0')) && asList(array).join('\0'))
 /** @type {(map: number) => number} */
 const firstKey = (map) => attempt(() => asMap(map).keys().next().value)
 /** @type {(array: number) => number} */
@@ -283,6 +290,7 @@ export const slots = {
   field,
   item,
   fieldNames,
+  joined,
   firstKey,
   toSet,
   isSet,

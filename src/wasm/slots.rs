@@ -35,7 +35,8 @@ extern "C" {
     #[wasm_bindgen(js_name = isClean)]
     pub fn is_clean(text: u32) -> u32;
     #[wasm_bindgen(js_name = copyText)]
-    pub fn copy_text(text: u32, address: *mut u8) -> i32;
+    pub fn copy_text(text: u32, address: *mut u8, room: usize) -> i32;
+    pub fn joined(array: u32) -> u32;
     pub fn field(object: u32, address: *const u8, length: usize) -> u32;
     #[wasm_bindgen(js_name = fieldNames)]
     pub fn field_names(object: u32) -> u32;

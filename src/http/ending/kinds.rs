@@ -2,7 +2,7 @@
 
 use super::formats::{ROWS, Sign, is_of_kind};
 use crate::json::Node;
-use crate::json::spelling::{mark, until};
+use crate::json::spelling::{Marks, mark, until};
 use std::rc::Rc;
 
 /// A stream has few kinds of record. Any beyond these are looked up each time.
@@ -12,7 +12,7 @@ pub struct Row {
     pub path: &'static str,
     pub signs: &'static [Sign],
     /// The [`mark`] of the field that its path begins with, or none for the record itself.
-    needs: u128,
+    needs: Option<u8>,
 }
 
 /// The rows for one kind of record.
@@ -31,7 +31,7 @@ impl Kinds {
         if let Some(kind) = self.0.iter().find(|kind| kind.name == name) {
             return kind.clone();
         }
-        let needs = |path: &str| if path.is_empty() { 0 } else { mark(until(path.as_bytes(), b".[").0) };
+        let needs = |path: &str| (!path.is_empty()).then(|| mark(until(path.as_bytes(), b".[").0));
         let rows = ROWS.iter().filter(|(pattern, ..)| is_of_kind(name, pattern));
         let rows: Vec<_> = rows.map(|&(_, path, signs)| Row { path, signs, needs: needs(path) }).collect();
         let has = |sign| rows.iter().any(|row| row.signs.contains(&sign));
@@ -44,7 +44,7 @@ impl Kinds {
 impl Kind {
     /// Leaves out most rows whose path the record does not have.
     pub fn rows_for(&self, record: Node) -> impl Iterator<Item = &Row> {
-        let marks = record.members().fold(0, |marks, (name, _)| marks | mark(name.as_bytes()));
-        self.rows.iter().filter(move |row| row.needs & marks == row.needs)
+        let marks = record.members().fold(Marks::default(), |marks, (name, _)| marks.with(mark(name.as_bytes())));
+        self.rows.iter().filter(move |row| row.needs.is_none_or(|mark| marks.has(mark)))
     }
 }

@@ -18,7 +18,7 @@ export class Notes {
   #sum: Sum | undefined
   /** Until the answer ends. */
   #onTerms: ((terms: Terms) => void) | undefined
-  #onClaim: (() => void) | undefined
+  #onClaim: ((nothing: undefined) => void) | undefined
   #onReceipt: (() => void) | undefined
 
   constructor(onTerms: (terms: Terms) => void) {
@@ -52,7 +52,7 @@ export class Notes {
     if (!this.isOpen) return
     if (note.used || note.terms?.refusal) this.#unchecked.push(note)
     if (note.terms?.refusal) this.errors[note.terms.refusal] ??= error
-    if (isClaim(note)) this.#onClaim?.()
+    if (isClaim(note)) this.#onClaim?.(undefined)
     this.addGuard(note)
   }
 
@@ -76,10 +76,14 @@ export class Notes {
     return this.#unchecked.splice(0)
   }
 
-  /** Resolves once there is an unchecked note that the authorizer has not just allowed. For one caller at a time. */
-  claimed(): Promise<undefined> {
-    return new Promise((resolve) => {
-      this.#onClaim = () => resolve(undefined)
+  /**
+   * Gives what `work` gives, or `undefined` as soon as there is an unchecked note that the authorizer
+   * has not just allowed. For one caller at a time.
+   */
+  untilClaimed<T>(work: Promise<T>): Promise<T | undefined> {
+    return new Promise((resolve, reject) => {
+      this.#onClaim = resolve
+      work.then(resolve, reject)
       if (this.#unchecked.some(isClaim)) resolve(undefined)
     })
   }

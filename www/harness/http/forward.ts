@@ -54,7 +54,7 @@ export async function forward(draft: Draft, made: Made, route: Route, background
   const tap = new Tap(guard, 'reason' in head ? READ_AHEAD_BYTES : gate.answerBytes, gate.room)
   draft.onRefusal = () => tap.letGo(READ_AHEAD_BYTES)
   // A tool, or a receipt in the body, may name the sources at any time. Any other stream names them before its text.
-  if (!made.namesLate && route.tools.length === 0) {
+  if (!made.namesLate && !route.tools) {
     tap.onBegin = () => draft.lead?.expectSources(() => draft.notes.hasSources)
     // A subscription may stay silent for ever.
     if (made.isGet) tap.onBegin()

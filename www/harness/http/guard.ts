@@ -25,9 +25,9 @@ export class Guard implements Chunks {
     const { notes } = this.#draft
     try {
       // A stream may do its work when it is read, and in the async context of its reader.
-      const reading = this.#draft.enter(() => this.#reader.read()).catch(this.#broke)
+      const reading = this.#draft.enter(this.#readOrigin)
       for (;;) {
-        const result = await Promise.race([reading, notes.claimed()])
+        const result = await notes.untilClaimed(reading).catch(this.#broke)
         if (notes.hasUnchecked) await this.#check()
         if (result?.done) this.#end()
         if (result) return result
@@ -42,6 +42,8 @@ export class Guard implements Chunks {
     this.#end()
     return this.#reader.cancel(reason)
   }
+
+  readonly #readOrigin = (): ReturnType<Chunks['read']> => this.#reader.read()
 
   readonly #broke = (error: unknown): never => {
     const { gate, client } = this.#draft.call

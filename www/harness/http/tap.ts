@@ -109,8 +109,8 @@ export class Tap {
   #nextCopied(): Bytes {
     const piece = this.bytes.slice(this.#sent, this.#sent + PIECE_BYTES)
     this.#sent += piece.length
-    if (!this.isLetGo || this.#sent < this.#copied.length) this.#copied.touch()
-    else this.letGo(this.#limit)
+    if (this.#sent < this.#copied.length) this.#copied.touch()
+    else if (this.isLetGo) this.letGo(this.#limit)
     return piece
   }
 

@@ -43,7 +43,9 @@ export class Gathered implements Claim {
     const length = this.#length + chunk.length
     if (length > this.#buffer.length) {
       // Room counts the length, so the buffer grows only a little ahead of it.
-      const grown = new Uint8Array(this.#length === 0 ? length : length + (length >> 2) + 1024)
+      const grown = new Uint8Array(
+        this.#length === 0 ? length : length + Math.max(length >> 2, Math.min(length, 16_384)),
+      )
       grown.set(this.bytes)
       this.#buffer = grown
     }

@@ -33,8 +33,14 @@ export class Room {
 
   /** Says how much a claim holds now, and that it is in use. */
   set(claim: Claim, bytes: number): void {
-    this.#used += bytes - (this.#claims.get(claim)?.bytes ?? 0)
-    this.#claims.delete(claim)
-    if (bytes > 0) this.#claims.set(claim, { bytes, usedAt: Date.now() })
+    const [held, now] = [this.#claims.get(claim), Date.now()]
+    this.#used += bytes - (held?.bytes ?? 0)
+    // A stream says so for each chunk, and need not move to the end of the list each time.
+    if (held && bytes > 0 && now - held.usedAt < 1000) {
+      held.bytes = bytes
+    } else {
+      this.#claims.delete(claim)
+      if (bytes > 0) this.#claims.set(claim, { bytes, usedAt: now })
+    }
   }
 }
