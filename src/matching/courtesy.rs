@@ -23,7 +23,16 @@ const THANKS: [&str; 10] = [
 const PLEASE: [&str; 3] = ["please", "pls", "plz"];
 
 /// A text with one of these may be about words.
-const ABOUT_WORDS: &str = "translate translation spell pronounce define repeat echo word phrase song sang sings lyrics";
+const ABOUT_WORDS: &str = "translate translation spell pronounce define repeat echo word phrase song sang sings lyrics polite greeting rewrite";
+/// So may one that has a word of the first list, and then one of the second.
+const ABOUT_WORDS_PAIRS: [(&str, &str); 2] = [
+    ("to you i we", "say"),
+    (
+        "in into",
+        "arabic chinese dutch english french german greek hebrew hindi indonesian italian japanese korean latin
+        mandarin polish portuguese russian spanish swedish thai turkish vietnamese",
+    ),
+];
 /// With no comma, a greeting is one if a question begins after it.
 const BEGINS_QUESTION: &str =
     "what what's whats who who's when where where's why how which can could would will do does did
@@ -34,14 +43,19 @@ const NEEDS_MORE: &str =
 
 /// The words of a text without its courtesies, unless that is all there is.
 pub fn without(all: &[String]) -> &[String] {
-    if all.iter().any(|word| is_in(core(word), ABOUT_WORDS)) {
-        return all;
-    }
     let mut words = all;
     while let Some(rest) = after_opening(words).or_else(|| before_closing(words)) {
         words = rest;
     }
-    if words.iter().all(|word| core(word).is_empty()) { all } else { words }
+    let stays = words.len() == all.len() || words.iter().all(|word| core(word).is_empty()) || is_about_words(all);
+    if stays { all } else { words }
+}
+
+fn is_about_words(words: &[String]) -> bool {
+    let is_pair = |(one, next): (&String, &String)| {
+        ABOUT_WORDS_PAIRS.iter().any(|(ones, nexts)| is_in(one, ones) && is_in(core(next), nexts))
+    };
+    words.iter().any(|word| is_in(core(word), ABOUT_WORDS)) || words.iter().zip(words.iter().skip(1)).any(is_pair)
 }
 
 fn after_opening(words: &[String]) -> Option<&[String]> {

@@ -51,8 +51,11 @@ pub struct Matched {
 pub fn matched(asked: &Asked, plan: Plan) -> Matched {
     let Writer { mut bytes, last_text, .. } = Writer::of(asked, plan, false);
     let (place, typed) = last_text.unzip();
+    // Where the text was, or two requests could be the same without it and yet differ.
+    let at = place.as_ref().map_or(0, |place| place.start as u32);
     let text: Vec<u8> = place.map(|place| bytes.drain(place).collect()).unwrap_or_default();
-    let mut body = Vec::with_capacity(bytes.len() + text.len() + 4);
+    let mut body = Vec::with_capacity(bytes.len() + text.len() + 8);
+    body.extend(at.to_le_bytes());
     write_bytes(&mut body, &bytes);
     let text_start = body.len();
     // Without its length.

@@ -6,7 +6,7 @@ use super::words::{self, Compose, is_ordinary, lower};
 /// The same for two texts that differ in wording alone.
 pub fn of(typed: &str, compose: Compose) -> String {
     // In code, a table or a poem, every space and capital can matter.
-    if typed.contains(['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}', '`']) {
+    if typed.contains(['\n', '\r', '\t', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}', '`']) {
         return typed.into();
     }
     let mut words = words::split(typed, compose);

@@ -3,6 +3,8 @@
 /// Gives a text in Unicode's NFC. Its tables are large, and every host has them.
 pub type Compose = fn(&str) -> String;
 
+const MAX_RUN_BYTES: usize = 1024;
+
 /// What may stand around a word in a sentence, and is no part of it.
 const BEFORE: [char; 4] = ['(', '[', '¿', '¡'];
 const AFTER: [char; 13] = [',', ';', ':', '.', '?', '!', ')', ']', '…', '？', '！', '。', '؟'];
@@ -12,7 +14,7 @@ pub fn split(text: &str, compose: Compose) -> Vec<String> {
     let mut rest = text;
     while !rest.is_empty() {
         let (plain, quoted) = rest.split_at_checked(opening(rest).unwrap_or(rest.len())).unwrap_or((rest, ""));
-        let composed = (!plain.is_ascii()).then(|| compose(plain));
+        let composed = is_worth_composing(plain).then(|| compose(plain));
         for letter in composed.as_deref().unwrap_or(plain).chars() {
             match words.last_mut() {
                 Some(word) if !letter.is_whitespace() => word.push(straight(letter)),
@@ -24,6 +26,11 @@ pub fn split(text: &str, compose: Compose) -> Vec<String> {
     }
     words.pop_if(|word| word.is_empty());
     words
+}
+
+/// Composing takes time in the square of a run of marks, so a text with a long run beyond ASCII stays as it was typed.
+fn is_worth_composing(text: &str) -> bool {
+    !text.is_ascii() && text.as_bytes().split(u8::is_ascii).all(|run| run.len() <= MAX_RUN_BYTES)
 }
 
 /// A word without the punctuation around it.

@@ -45,6 +45,9 @@ pub const SUBJECTS: &str = "i you he she it we they my your his her its our thei
 /// After these, a clause is a question.
 pub const BEFORE_QUESTION: &str = "know tell me us ask asking see check out wonder wondering sure explain confirm";
 
+/// After an apostrophe, these are no words of their own.
+pub const ENDINGS: &str = "s d m re ve ll";
+
 pub const NEGATIONS: &str = "not no never none nobody nothing nowhere neither nor without except unless unable non";
 
 /// Negations as they are typed with no apostrophe, and "cannot".

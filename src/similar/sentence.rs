@@ -51,10 +51,17 @@ impl Sentence {
     }
 
     fn add(&mut self, word: &str) {
-        if word.ends_with("n't") || is_in(word, RUN_TOGETHER) {
+        let is_negated = |verb: &str| verb.len() <= "should".len() && !verb.contains('\'');
+        if word.strip_suffix("n't").is_some_and(is_negated) || is_in(word, RUN_TOGETHER) {
             return self.words.push("not".into());
         }
-        let word = word.split('\'').next().unwrap_or_default();
+        word.split('\'')
+            .enumerate()
+            .filter(|(at, piece)| *at == 0 || !is_in(piece, ENDINGS))
+            .for_each(|(_, piece)| self.add_piece(piece));
+    }
+
+    fn add_piece(&mut self, word: &str) {
         let before = self.words.last().map_or("", String::as_str);
         let singular = word.strip_suffix('s').unwrap_or(word);
         let unit = UNITS.split_ascii_whitespace().position(|it| it == word);

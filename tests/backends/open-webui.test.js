@@ -1,10 +1,12 @@
 // The recipe, with real Open WebUI. The people and the documents are fictional.
 import { join } from 'node:path'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { call, startModel } from '../support/backends.js'
 import { inVenv } from '../support/parts.js'
-import { serve } from '../support/recipes/project.js'
+import { serve, startLine } from '../support/recipes/project.js'
 import { createSite } from '../support/serve.js'
+import { freePort } from '../support/server.js'
+import { snippetsOf } from '../support/snippets.js'
 
 const CHAT = '/api/chat/completions'
 const QUESTION = { model: 'm', messages: [{ role: 'user', content: 'What salary does Yolanda earn?' }] }
@@ -109,4 +111,13 @@ test('no other route can be reached, and a stranger reaches none', async () => {
   }
   expect((await proxy.post('/api/models', bob.token)).status).toBe(200)
   for (const token of [undefined, 'not a token']) expect((await proxy.post(CHAT, token, QUESTION)).status).toBe(401)
+})
+
+test('the commands of docs/start.md get a miss and then a hit', async () => {
+  const [[start, loop], port] = [snippetsOf('docs/start.md', 'An unchanged back end'), await freePort()]
+  await share(ann)
+  onTestFinished(await startLine(start.code, port, site.folder))
+  const env = { TOKEN: ann.token, MODEL: 'm', KNOWLEDGE: knowledge.id }
+  const { stdout } = await site.run('sh', ['-c', loop.code.replace('8787', port)], env)
+  expect(stdout.match(/(?<=cache-status: )[\w;= ]+/g)).toEqual(['mayread; fwd=miss', 'mayread; hit'])
 })

@@ -21,6 +21,8 @@ async function walk(page, inspect) {
   })
   await shows(page, { mayread: { outcome: 'Blocked' } })
   await inspect('a refusal')
+  await button(page, /^1 Chloe/).click()
+  await inspect('an answer from before a change')
 }
 
 /** The page, or the parts of it, whose content is wider than they are. */
@@ -61,6 +63,12 @@ test('at 360 px, long words without a break push nothing sideways', async () => 
   expect(await sideways(page)).toEqual([])
 })
 
+test('at 360 px with text at 200%, the counts wrap and nothing is cut off', async () => {
+  const page = await open('', { viewport: NARROW })
+  await page.evaluate(() => document.documentElement.style.setProperty('font-size', '200%'))
+  await walk(page, async (state) => expect({ state, sideways: await sideways(page) }).toEqual({ state, sideways: [] }))
+})
+
 test('at 360 px, a chosen story comes into view', async () => {
   const page = await open('', { viewport: NARROW })
   for (const name of ['Access is revoked', 'Next story']) {
@@ -70,7 +78,7 @@ test('at 360 px, a chosen story comes into view', async () => {
   }
 })
 
-test.each(['salary', 'revoked', 'tenant', 'updated', 'granted', 'shared'])(
+test.each(['salary', 'revoked', 'tenant', 'updated', 'granted', 'shared', 'wording', 'tool'])(
   'at 360 px, the link #%s opens with a verdict in view',
   async (id) => {
     const page = await open(`#${id}`, { viewport: NARROW })
@@ -131,7 +139,7 @@ test('the keyboard alone plays a story, asks, revokes, edits and asks again, wit
   expect(await page.locator('#status').textContent()).toContain('Ordinary cache: Leak. mayread: Safe.')
 
   await press('Enter', 'Escape')
-  await tabTo(button(page, 'Ben asks'))
+  await tabTo(button(page, '1 Ben asks'))
   await press('Space')
   await shows(page, { request: has('Ben (Engineering') })
   expect(await focused(page.getByRole('button', { pressed: true }))).toBe(true)

@@ -49,16 +49,16 @@ test('the grid revokes and grants', async () => {
   const page = await open('#shared')
   const box = page.getByLabel('Chloe may read Battery incident review')
   await changeAndAskAgain(page, () => box.uncheck())
-  await shows(page, { ordinary: { verdict: has('Leak') }, mayread: { ...MISS, text: has('Nothing') } })
+  await shows(page, { ordinary: { verdict: has('Leak') }, mayread: { ...MISS, text: has('No document matches') } })
   await changeAndAskAgain(page, () => box.check())
   await shows(page, { ordinary: { verdict: has('Safe') }, mayread: { ...HIT, text: has('cracked seal') } })
 })
 
 test('only the passages that the asker may not read are marked', async () => {
   const page = await open('#shared')
-  await ask(page, 'ben', 'When is my salary paid?')
-  await changeAndAskAgain(page, () => page.getByLabel('Ben may read Holiday policy').uncheck())
-  await shows(page, { ordinary: { text: has('paid on the 25th'), marked: [has('25 days of paid holiday')] } })
+  await ask(page, 'ben', 'hotel and laptop')
+  await changeAndAskAgain(page, () => page.getByLabel('Ben may read Travel and expenses').uncheck())
+  await shows(page, { ordinary: { text: has('stolen laptop'), marked: [has('hotel limit')] } })
 })
 
 test('a document can be edited, deleted and restored', async () => {
@@ -74,7 +74,7 @@ test('a document can be edited, deleted and restored', async () => {
   })
   await shows(page, {
     ordinary: { verdict: 'Stale It quotes the deleted “Battery incident review”.' },
-    mayread: { ...MISS, text: has('Nothing') },
+    mayread: { ...MISS, text: has('No document matches') },
     trace: { check: has('Review Used, but deleted since') },
   })
 
@@ -91,16 +91,18 @@ test.each(['policy', 'corpus', 'prompt'])('a new %s revision ends the entry in m
   await shows(page, {
     ordinary: { ...HIT, verdict: `Stale It was made under an earlier ${name} revision.` },
     mayread: MISS,
-    trace: { key: has(`${name} 2`), entry: has('None found') },
+    trace: { key: has(`earlier ${name} revision`), entry: has('None found') },
   })
 })
 
-test('mayread is judged like the other: it is stale when an edit makes a document match, until a bump', async () => {
+test('an edit that makes a document match moves the corpus revision on, so mayread answers afresh', async () => {
   const page = await open('#shared')
   await changeAndAskAgain(page, () => edit(page, 'Holiday policy', '# Battery fault\n\nRain caused the battery fault.'))
-  await shows(page, { mayread: { ...HIT, verdict: has('Stale It leaves out text from “Battery fault”') } })
-  await changeAndAskAgain(page, () => button(page, 'Bump corpus').click())
-  await shows(page, { mayread: { ...MISS, text: has('Rain caused') } })
+  await shows(page, {
+    steps: expect.arrayContaining([has('search results may differ')]),
+    ordinary: { ...HIT, verdict: has('Stale It leaves out text from “Battery fault”') },
+    mayread: { ...MISS, text: has('Rain caused') },
+  })
 })
 
 test('both caches let an answer go when the clock reaches its time, and no sooner', async () => {
@@ -114,7 +116,7 @@ test('both caches let an answer go when the clock reaches its time, and no soone
 test.each([
   ['Nobody', ['Miss', 'Miss', 'Miss']],
   ['The same team', ['Miss', 'Hit', 'Miss']],
-  ['The whole tenant', ['Miss', 'Hit', 'Hit']],
+  ['The whole company', ['Miss', 'Hit', 'Hit']],
 ])('sharing with "%s" gives two engineers and a product manager %j', async (mode, outcomes) => {
   const page = await open(mode === 'Nobody' ? '#salary' : '#revoked')
   await changeAndAskAgain(page, () => page.getByLabel(mode).check())
@@ -142,11 +144,12 @@ test('with the authorizer down mayread releases nothing, and the ordinary cache 
 test('an outage is drawn as one even when the search then finds nothing to check', async () => {
   const page = await open('#shared')
   await changeAndAskAgain(page, async () => {
-    await edit(page, 'Battery incident review', 'Withdrawn.')
+    await button(page, 'Edit Battery incident review').click()
+    await button(page, 'Delete').click()
     await page.getByLabel('Take it down').check()
   })
   await shows(page, {
-    mayread: { text: has('Nothing') },
+    mayread: { text: has('No document matches') },
     trace: {
       entry: has('None checked'),
       check: has('Cannot tell'),
@@ -160,10 +163,18 @@ test('a story starts from the sample again, even the story that is on', async ()
   await changeAndAskAgain(page, () => page.getByLabel('Ben may read Salary bands').check())
   await shows(page, {
     mayread: { ...HIT, text: has('£84,000') },
-    trace: { entry: has('Several checked'), check: expect.stringMatching(/refused.*Withheld, but.* released/) },
+    trace: {
+      entry: has('Several checked'),
+      check: expect.stringMatching(/refused.*Left out of the stored answer, but.* released/),
+    },
   })
+  await shows(page, { restart: has('drops your own steps') })
   await page.getByRole('link', { name: 'A colleague gets' }).click()
-  await shows(page, { steps: ['Priya asks', 'Priya asks again', 'Ben asks'], ordinary: { verdict: has('Leak') } })
+  await shows(page, {
+    restart: has('your own 2 steps were dropped'),
+    steps: ['Priya asks', 'Priya asks again', 'Ben asks'],
+    ordinary: { verdict: has('Leak') },
+  })
   expect(await page.getByLabel('Ben may read Salary bands').isChecked()).toBe(false)
 })
 

@@ -69,7 +69,9 @@ export function read(page) {
     return {
       story: texts('#story-title')[0],
       request: texts('#request p').join(' '),
-      steps: texts('#steps li'),
+      steps: texts('#steps li').map((text) => text.replace(/^\d+ /, '')),
+      before: document.querySelector('#before').hidden ? undefined : texts('#before p')[0],
+      restart: texts('#restart')[0],
       ordinary: side('#ordinary'),
       mayread: side('#mayread'),
       trace: { key, entry, check, retrieval, outcome },

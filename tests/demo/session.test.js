@@ -27,13 +27,14 @@ const action = fc.oneof(
   { weight: 12, arbitrary: record({ kind: constant('ask'), person, question }) },
   { weight: 4, arbitrary: record({ kind: constant('access'), person, id, readable: fc.boolean() }) },
   record({ kind: constant('delete'), id }),
+  record({ kind: constant('edit'), id, markdown: constantFrom('# Salary\n\nA senior engineer.', 'A battery fault.') }),
   record({ kind: constant('revision'), name: constantFrom('policyRevision', 'promptVersion') }),
   record({ kind: constant('clock'), minutes: constantFrom(15, 60) }),
   record({ kind: constant('share'), share }),
   record({ kind: constant('authorizer'), up: constantFrom(true, true, false) }),
 )
 
-test('whatever a visitor grants, revokes, deletes or switches, only the ordinary cache leaks or goes stale', async () => {
+test('whatever a visitor grants, revokes, edits, deletes or switches, only the ordinary cache leaks or goes stale', async () => {
   const exchanges = []
   const visit = fc.asyncProperty(share, fc.array(action, { minLength: 30, maxLength: 40 }), async (mode, actions) => {
     const session = new Session(mode)

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { npmStart } from '../support/example.js'
-import { button, DIST, has, read, serveFiles, shows, usePage } from './page.js'
+import { button, DIST, has, serveFiles, shows, usePage } from './page.js'
 
 const SALARY = 'The salary band for a senior engineer is £84,000 to £97,000.'
 const SAFE = { verdict: expect.stringMatching(/^Safe /), marked: [] }
@@ -19,10 +19,10 @@ const STORIES = {
     },
     mayread: { ...MISS, text: expect.stringMatching(/^Every salary is reviewed in April[^£]*$/) },
     trace: {
-      key: has('Asked by anyone at Fernwick Cycles'),
+      key: has('made for anyone at Fernwick Cycles, and no other company'),
       entry: has('One checked'),
       check: has('Entry refused Salary bands Used, but Ben may not read it How pay works Used, and Ben may read it'),
-      retrieval: has('Salary bands Dropped before loading How pay works Allowed, then loaded'),
+      retrieval: has('Salary bands Never loaded, as Ben may not read it How pay works Allowed, then loaded'),
       outcome: has('has a source that Ben cannot read. source_unreadable'),
     },
   },
@@ -30,8 +30,8 @@ const STORIES = {
     story: 'Access is revoked',
     steps: ['Dara asks', 'Dara asks again', 'Dara loses access to “Board minutes: acquisition”', 'Dara asks again'],
     ordinary: { verdict: has('Leak Dara may not read'), marked: [has('£4.1 million'), has('Due diligence')] },
-    mayread: { ...MISS, text: 'Nothing that you may read answers this question.' },
-    trace: { key: has('Asked by Dara'), entry: has('private'), outcome: has('without sources is not stored') },
+    mayread: { ...MISS, text: 'No document matches this question.' },
+    trace: { key: has('Dara’s own answers'), entry: has('private'), outcome: has('without sources is not stored') },
   },
   tenant: {
     story: 'Another tenant asks the same',
@@ -56,7 +56,10 @@ const STORIES = {
       text: expect.not.stringContaining('Utrecht'),
     },
     mayread: { ...MISS, text: has('14 September in Utrecht') },
-    trace: { check: has('Heron launch plan Withheld, but Ben may read it'), outcome: has('withheld_readable') },
+    trace: {
+      check: has('Heron launch plan Left out of the stored answer, but Ben may read it'),
+      outcome: has('withheld_readable'),
+    },
   },
   shared: {
     story: 'Two colleagues safely share one answer',
@@ -68,6 +71,18 @@ const STORIES = {
       check: has('Entry released Battery incident review Used, and Chloe may read it'),
       retrieval: has('Not needed'),
     },
+  },
+  wording: {
+    story: 'A question is typed differently',
+    request: has('hi, how many days of holiday do i get'),
+    ordinary: MISS,
+    mayread: { ...SAFE, outcome: 'Hit: sources checked', text: has('25 days') },
+  },
+  tool: {
+    story: 'A tool finds a source in mid-stream',
+    ordinary: { verdict: 'Leak Ben may not read “Heron launch plan”.', marked: [has('Utrecht')] },
+    mayread: { ...MISS, text: expect.stringMatching(/^Project Heron is our folding cargo bike[^£]*$/) },
+    trace: { check: has('Heron launch plan Used, but Ben may not read it'), outcome: has('source_unreadable') },
   },
 }
 
@@ -87,8 +102,8 @@ describe.each([
       expect(await page.locator('[aria-current]').allInnerTexts()).toEqual([expected.story])
     }
     await shows(page, {
-      ordinary: { counts: 'Hits 11, Model calls saved 6, Stale 2, Leaks 3' },
-      mayread: { counts: 'Hits 6, Model calls saved 6, Stale 0, Leaks 0' },
+      ordinary: { counts: 'Hits 13, Model calls saved 7, Stale 2, Leaks 4' },
+      mayread: { counts: 'Hits 8, Model calls saved 8, Stale 0, Leaks 0' },
     })
   })
 })
@@ -109,44 +124,46 @@ describe('a story', () => {
     expect(await page.locator('footer').innerText()).toMatch(/only illustrates\. Enforcement belongs at the edge/)
   })
 
-  test('is found in any letter case, and an unknown one gives the first', async () => {
-    await shows(await open('#Tenant'), STORIES.tenant)
+  test('is found however its link is typed, and an unknown one gives the first', async () => {
+    for (const hash of ['#Tenant', '#tenant/', '#/tenant?from=mail', '#%20tenant.'])
+      await shows(await open(hash), STORIES.tenant)
     await shows(await open('#%3Cb%3E%'), STORIES.salary)
   })
 
   test('leads to the next, and Back leads back', async () => {
-    const page = await open('#granted')
+    const page = await open('#wording')
     await page.getByRole('link', { name: 'Next story' }).click()
-    await shows(page, STORIES.shared)
+    await shows(page, STORIES.tool)
     await page.getByRole('link', { name: 'First story' }).click()
     await shows(page, STORIES.salary)
     await page.goBack()
-    await shows(page, STORIES.shared)
+    await shows(page, STORIES.tool)
   })
 
   test.each(['', '#salary'])(
-    'that is on plays again in sight, and is not counted again (opened at %j)',
+    'that is on plays from its start, and is not counted again (opened at %j)',
     async (hash) => {
-      const page = await open(hash)
-      // Animations stand still at their start, however slow this machine is.
-      await (await page.context().newCDPSession(page)).send('Animation.setPlaybackRate', { playbackRate: 0 })
-      const opacity = () => page.locator('#exchange').evaluate((it) => getComputedStyle(it).opacity)
-      expect(await opacity()).toBe('1')
+      const page = await open(hash, { before: (page) => page.clock.install({ time: 0 }) })
+      await page.clock.pauseAt(3_600_000)
       await page.getByRole('link', { name: STORIES.salary.story }).click()
-      await expect.poll(opacity, { timeout: 30_000 }).toBe('0')
-      await page.evaluate(() => document.getAnimations().map((it) => it.finish()))
-      expect(await opacity()).toBe('1')
-      await shows(page, { ordinary: { counts: 'Hits 2, Model calls saved 1, Stale 0, Leaks 1' } })
+      await shows(page, {
+        request: has('Priya'),
+        ordinary: { ...MISS, counts: 'Hits 0, Model calls saved 0, Stale 0, Leaks 0' },
+      })
+      await page.clock.runFor(1200)
+      await shows(page, { request: has('Priya'), ordinary: { outcome: has('Hit') } })
+      await page.clock.runFor(1200)
+      await shows(page, { request: has('Ben'), ordinary: { counts: 'Hits 2, Model calls saved 1, Stale 0, Leaks 1' } })
       expect(await page.locator('#requests').innerText()).toContain('over 3 requests')
     },
   )
 
-  test('shows an earlier request as it was, without asking again', async () => {
+  test('shows an earlier request as it was, with the counts of that moment', async () => {
     const page = await open('#revoked')
-    const { counts } = (await read(page)).ordinary
-    await button(page, 'Dara asks again').first().click()
+    await button(page, '2 Dara asks again').click()
     await shows(page, {
-      ordinary: { ...SAFE, counts },
+      before: has('Dara loses access'),
+      ordinary: { ...SAFE, counts: 'Hits 1, Model calls saved 1, Stale 0, Leaks 0' },
       mayread: { ...SAFE, outcome: 'Hit: sources checked', text: has('£4.1 million') },
     })
   })

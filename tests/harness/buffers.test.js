@@ -140,7 +140,7 @@ test.each([
 })
 
 test('a long request that finds no room is passed on whole, and one that does gives it back', async () => {
-  const w = roomy(100 * KB)
+  const w = roomy(200 * KB)
   w.answerWith(async (_, request) => new Response(`${(await request.text()).length}`))
   const send = (length, headers) => w.ask(ann, { body: text(length), headers })
   for (const headers of [{}, { 'content-length': `${200 * KB}` }]) {
@@ -151,6 +151,18 @@ test('a long request that finds no room is passed on whole, and one that does gi
     true,
     true,
   ])
+})
+
+test('uploads that stall leave half of the room to answers', async () => {
+  const w = roomy(1000 * KB)
+  const uploads = times(10, openBody)
+  const replies = uploads.map(({ stream }) =>
+    w.ask(ann, { body: stream, headers: { 'content-length': `${100 * KB}` } }),
+  )
+  await sleep(20)
+  expect(await stores(w, 500 * KB)).toBe(true)
+  for (const upload of uploads) upload.close()
+  await Promise.all(replies)
 })
 
 test('a compressed answer is inflated no faster than it is read', async () => {

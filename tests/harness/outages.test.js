@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { ann, bob, deferred, fail, mapStore, never, SECRET, until, world } from '../support/world.js'
+import { ann, bob, deferred, fail, mapStore, never, SECRET, sleep, until, world } from '../support/world.js'
 
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n))
 const skip = (ms) => vi.setSystemTime(Date.now() + ms)
@@ -45,6 +45,21 @@ describe('a store that keeps failing', () => {
     state.isDown = false
     skip(1000)
     expect([(await w.ask()).hit, w.last.reason]).toEqual([false, 'purged'])
+  })
+
+  test('and has recovered unseen, does not hide the purge of another process from a waiter', async () => {
+    const [w, state, store] = failing(fail)
+    await w.hits(...times(10, () => ann))
+    state.isDown = false
+    const slow = deferred()
+    w.answerWith(() => (w.calls === 11 ? slow.promise : new Response('new')))
+    const leader = w.ask()
+    await until(() => w.calls === 11)
+    await world({ store, secret: SECRET }).gate.purge({ tenantId: 'acme' })
+    const waiter = w.ask()
+    await sleep(50)
+    slow.resolve(new Response('old'))
+    expect([(await leader).text, (await waiter).text, w.last.coalesced]).toEqual(['old', 'new', true])
   })
 
   test('to write is still read', async () => {
@@ -122,15 +137,19 @@ describe('while the authorizer is down', () => {
     expect([await w.statuses(10, bob), await w.statuses(2, ann)]).toEqual([[503], [200]])
   })
 
-  test('for one id, which is all that the gate has seen, other answers are served within seconds', async () => {
-    vi.useFakeTimers({ toFake: ['Date'] })
-    const w = withReceipts()
-    w.authorize = (_, ids) => (ids.includes('a') ? fail() : ids)
-    await w.statuses(5)
-    w.origin = () => new Response('other', { headers: { 'mayread-receipt': '{"used":["b"]}' } })
-    skip(5000)
-    expect(await w.statuses(3)).toEqual([200])
-  })
+  test.each([0, 1])(
+    'for one id, after %i good calls about it, other answers are served within seconds',
+    async (good) => {
+      vi.useFakeTimers({ toFake: ['Date'] })
+      const w = withReceipts()
+      await w.statuses(good)
+      w.authorize = (_, ids) => (ids.includes('a') ? fail() : ids)
+      await w.statuses(5)
+      w.origin = () => new Response('other', { headers: { 'mayread-receipt': '{"used":["b"]}' } })
+      skip(5000)
+      expect(await w.statuses(3)).toEqual([200])
+    },
+  )
 })
 
 describe('generations', () => {

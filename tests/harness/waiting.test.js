@@ -166,10 +166,10 @@ test('400 waiters are each checked by an authorizer that takes 200 calls a secon
 
 test('an authorizer that is far away and not busy gets more of them at once', async () => {
   const w = slowWorld({ share: 'tenant' })
-  w.authorize = (_, ids) => sleep(100).then(() => ids)
+  w.authorize = (_, ids) => sleep(300).then(() => ids)
   await w.crowd([bob])
   const { replies } = await w.crowd(times(400, person))
-  await pass(15_000 + 1500)
+  await pass(15_000 + 600 + 6 * 300)
   expect([w.events.length, hits(await replies)]).toEqual([401, 400])
 })
 

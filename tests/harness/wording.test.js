@@ -56,11 +56,21 @@ describe("in a person's text", () => {
     ['how do you say thank you', 'how do you say'],
     ['Translate to French. Thank you', 'Translate to French.'],
     ['HI, what is the tax', 'what is the tax'],
+    ['How to say in Thai thank you', 'How to say in Thai please'],
+    ['Good morning, in Spanish?', 'Thank you, in Spanish?'],
+    ['Make this more polite: send it please', 'Make this more polite: send it'],
+    ['which is empty: a\t\tb\tc', 'which is empty: a\tb\t\tc'],
     ['?', '!'],
     ['a\ud800', 'a\ud801'],
   ])('%j is not %j', async (one, other) => {
     expect(await joins({ question: one }, { question: other })).toBe(false)
   })
+})
+
+test('a long run of marks, which would take minutes to compose, stays as it was typed', async () => {
+  const [above, below] = ['\u0301'.repeat(300), '\u0316'.repeat(300)]
+  expect(await joins({ question: `a${above}${below}` }, { question: `a${below}${above}` })).toBe(false)
+  expect(await joins({ question: 'a\u0301\u0316' }, { question: 'a\u0316\u0301' })).toBe(true)
 })
 
 const user = (fields) => [{ role: 'user', ...fields }]

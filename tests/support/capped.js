@@ -57,6 +57,8 @@ for (const [name, [limit, make]] of Object.entries(LIMITS)) {
 for (const [name, [type, make]] of Object.entries(SHAPES)) {
   results[name] = await ask({ answer: sized(make, MIB), headers: { 'content-type': type }, route: { tools: ['s'] } })
 }
+const blank = { answer: `data: yes\n${'\n'.repeat(MIB - 10)}`, headers: FOLLOWS, route: { receipt() {} } }
+results['blank lines, read for a receipt'] = await ask(blank)
 // Ten times what the memory store holds.
 for (let n = 0; n < 320; n++) await ask({ answer: letters(MIB) })
 globalThis.gc()

@@ -13,7 +13,7 @@ const folder = mkdtempSync(join(tmpdir(), 'mayread-deploy-'))
 const bundle = join(folder, 'index.js')
 const signer = await createSigner({ kid: 'one' })
 
-const docs = readFileSync(join(ROOT, 'docs/example.md'), 'utf8').replaceAll('\r\n', '\n')
+const docs = readFileSync(join(ROOT, 'docs/demo.md'), 'utf8').replaceAll('\r\n', '\n')
 const block = (language, start) => docs.match(new RegExp(`^\`\`\`${language}\\n(${start}[^\`]*)`, 'm'))[1]
 
 let keys, settings, listing

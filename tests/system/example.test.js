@@ -23,7 +23,7 @@ test('a revoked source is gone from the very next answer, and a grant brings it 
   expect((await post('/dev/revoke', change)).json).toEqual({ ...change, readable: false })
   const after = await ask('dara', question)
   expect(after).toMatchObject({ status: 200, cache: 'fwd=miss' })
-  expect(after.json).toEqual({ answer: 'Nothing that you may read answers this question.', citations: [] })
+  expect(after.json).toEqual({ answer: 'No document matches this question.', citations: [] })
 
   await post('/dev/grant', change)
   expect((await ask('dara', question)).text).toBe(first.text)

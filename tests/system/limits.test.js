@@ -29,6 +29,7 @@ test('each limit holds at its edge, just past it and at ten times, in 64 MB of h
     'one name, repeated': '200 stored',
     'objects in objects': '200 stored',
     'arrays in arrays': '200 stored',
+    'blank lines, read for a receipt': '200 receipt_missing',
   })
   expect(buffers).toBeLessThan(40 * 2 ** 20)
 })

@@ -53,6 +53,7 @@ describe('the tarball', () => {
     const names = [MANIFEST.name, ...Object.keys(MANIFEST.dependencies)]
     expect(Object.keys(packages).sort()).toEqual(names.map((name) => `node_modules/${name}`).sort())
     expect(Object.values(packages).filter(({ hasInstallScript }) => hasInstallScript)).toEqual([])
+    expect(JSON.parse(await consumer.read('node_modules/mayread/package.json')).scripts.prepare).toBeUndefined()
   })
 
   test('holds no Rust and no tests', () => {

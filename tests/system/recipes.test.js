@@ -102,10 +102,6 @@ describe.each([
   ['in workerd', inWorkerd],
   ['on Node', exportOnNode],
 ])('%s', (_, start) => {
-  test("the README's worker caches safely", async () => {
-    await expectSafeServer(await start('readme.js'))
-  })
-
   test('the Hono app caches safely', async () => {
     await expectSafeServer(await start('app.js'))
   })

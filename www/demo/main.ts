@@ -1,90 +1,103 @@
+import { Tally } from './model/counts.ts'
 import { type Action, type Exchange, Session } from './model/session.ts'
 import type { Story } from './model/stories.ts'
 import { showAnswers, showCounts } from './view/answers.ts'
 import { mountAsk } from './view/ask.ts'
 import { mountControls } from './view/controls.ts'
 import { fill, part } from './view/dom.ts'
-import { describe, showReplay, showSteps } from './view/steps.ts'
-import { mountStories, storyAt } from './view/stories.ts'
+import { ignoreStrayClicks, revealStory, revealVerdicts } from './view/sight.ts'
+import { describe, pressStep, showSteps } from './view/steps.ts'
+import { mountStories, showRestart, storyAt } from './view/stories.ts'
 import { showTrace } from './view/trace.ts'
 
-/** The requests behind the running counts, and the stories that gave theirs. A replay would only repeat them. */
-const counted: Exchange[] = []
-const played = new Set<Story>()
+/** How long each request of a replay stays on the page. */
+const BEAT_MS = 1200
+
+const tally = new Tally()
 let current: Story
 let session: Session
 /** The request whose answers are on the page. Every story has one. */
 let shown: Exchange
+let nextBeat: ReturnType<typeof setTimeout> | undefined
 let queue: Promise<unknown> = Promise.resolve()
 
 const showStory = mountStories(choose)
-const showAsk = mountAsk(act)
-const showControls = mountControls(act, () => act({ kind: 'ask', person: shown.person, question: shown.question }))
+const form = mountAsk(act)
+const showControls = mountControls(act, form)
+part('repeat').addEventListener('click', () => act({ kind: 'ask', person: shown.person, question: shown.question }))
+ignoreStrayClicks()
 
 addEventListener('hashchange', () => choose(storyAt(location.hash)))
 inTurn(async () => {
   await play(storyAt(location.hash))
   part('starting').remove()
   part('demo').hidden = false
-  if (location.hash) reveal(part('scene'))
+  if (location.hash) revealStory()
 })
 
 function choose(story: Story): void {
   inTurn(async () => {
-    const again = story === current
+    const [again, dropped] = [story === current, ownSteps()]
+    tally.add(current, session)
     await play(story)
-    if (again) showReplay()
-    reveal(part('scene'))
+    showRestart({ dropped })
+    // The page shows the end of this story already, so it goes through the requests one by one.
+    if (again) replay(exchanges())
+    revealStory()
   })
 }
 
 async function play(story: Story): Promise<void> {
   current = story
-  session = new Session(story.share)
-  for (const action of story.actions) {
-    const step = await session.act(action)
-    if (step.kind === 'ask') shown = step
-  }
-  if (!played.has(story)) counted.push(...session.steps.filter((step) => step.kind === 'ask'))
-  played.add(story)
+  session = new Session(story.share, story.hasTool)
+  for (const action of story.actions) await session.act(action)
   showStory(story)
-  show(shown)
-  showProgress()
+  showSteps(session.steps, story, pick)
+  form.forgetDraft()
+  show(exchanges().at(-1) as Exchange)
+}
+
+function replay([exchange, ...rest]: Exchange[]): void {
+  if (!exchange) return
+  show(exchange)
+  nextBeat = setTimeout(() => replay(rest), BEAT_MS)
+}
+
+function pick(exchange: Exchange): void {
+  show(exchange)
+  revealVerdicts()
 }
 
 function act(action: Action): void {
   inTurn(async () => {
     const step = await session.act(action)
-    if (step.kind === 'ask') {
-      counted.push(step)
-      show(step)
-      reveal(part('exchange'))
-    } else {
-      fill(part('last-change'), `${describe(step)}.`)
-      showControls(session.world, shown)
-    }
-    showProgress()
+    showSteps(session.steps, current, pick)
+    showRestart({ own: ownSteps() })
+    if (step.kind === 'ask') return pick(step)
+    show(shown)
+    fill(part('last-change'), `${describe(step)}.`)
   })
 }
 
 function show(exchange: Exchange): void {
+  clearTimeout(nextBeat)
   shown = exchange
-  showAnswers(exchange)
+  const later = session.steps.slice(session.steps.indexOf(exchange))
+  showAnswers(
+    exchange,
+    later.findLast((step) => step.kind !== 'ask'),
+  )
+  showCounts(tally.upTo(current, session, exchange))
   showTrace(exchange)
-  showAsk(exchange)
+  pressStep(session.steps.indexOf(exchange))
+  form.show(exchange)
   showControls(session.world, exchange)
   fill(part('last-change'))
 }
 
-function showProgress(): void {
-  showSteps(session.steps, shown, show)
-  showCounts(counted)
-}
+const exchanges = (): Exchange[] => session.steps.filter((step) => step.kind === 'ask')
 
-/** On a small screen, a result would otherwise appear out of sight. */
-function reveal(element: HTMLElement): void {
-  element.scrollIntoView({ block: element.offsetHeight > innerHeight ? 'start' : 'nearest' })
-}
+const ownSteps = (): number => session.steps.length - current.actions.length
 
 /** One thing at a time, so that the world cannot change between the two caches' answers. */
 function inTurn(work: () => Promise<void>): void {

@@ -11,7 +11,6 @@ import { MOUNT } from './http/mount.ts'
 import { Breaker } from './load/breaker.ts'
 import { Outage } from './load/outage.ts'
 import { Room } from './load/room.ts'
-import { Waking } from './load/waking.ts'
 import type { Naming, Needs } from './misuse.ts'
 import type { Gate, GateOptions } from './types.ts'
 
@@ -26,7 +25,6 @@ export function createGate<Env = unknown, Given extends keyof GateOptions = neve
     ...settings,
     answers: new Flights(),
     mints: new Flights(),
-    waking: new Waking(timeoutMs),
     breakers: options.store && { read: new Breaker(timeoutMs), write: new Breaker(timeoutMs) },
     standIn: undefined,
     outage: new Outage(),

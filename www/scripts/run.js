@@ -21,6 +21,13 @@ Object.assign(process.env, {
  */
 export function say(message) {
   console.error(`mayread: ${message}`)
+  // npm sets this while it builds a git dependency, and shows none of that build's output.
+  if (!process.env._PACOTE_NO_PREPARE_) return
+  try {
+    writeFileSync('/dev/tty', `\rmayread: ${message}\n`, { flag: 'r+' })
+  } catch {
+    // There is no terminal, and so nobody is watching.
+  }
 }
 
 /**

@@ -15,6 +15,7 @@ export function createAssistant({ library, grants }: Knowledge, identify: Identi
   const gate = createGate({
     authorize: (principal, ids) => grants.readable(principal, ids),
     catalog: (_, ids) => library.catalog(ids),
+    revisions: ({ tenantId }) => ({ corpusRevision: `${library.revision(tenantId)}` }),
     limits: { requestBytes: MAX_BODY_BYTES },
     // A decision holds no question or answer text, and as JSON no id can forge a line of the log.
     onDecision: ({ checks, timings, ...decision }) => console.log(JSON.stringify(decision)),
@@ -25,7 +26,10 @@ export function createAssistant({ library, grants }: Knowledge, identify: Identi
     return Response.json(await answerQuestion(question, context, library, write))
   }
 
-  const ask = gate.handler((request, context) => origin(request, context).catch(toProblem), { identify })
+  const ask = gate.handler((request, context) => origin(request, context).catch(toProblem), {
+    identify,
+    match: 'wording',
+  })
 
   return async (request, env, ctx) => {
     if (new URL(request.url).pathname !== '/ask') throw new HttpError(404, 'There is no such route.')

@@ -41,7 +41,6 @@ export async function createProject() {
     ...recipes.map(([name, code]) => [name, code.replace('./pipeline.js', `./${MODELS[name] ?? 'pipeline.js'}`)]),
     ['pipeline.js', standIn('pipeline.js')],
     ...Object.values(MODELS).map((name) => [name, `${standIn(name)}export * from './pipeline.js'`]),
-    ['readme.js', read('README.md').match(/^```js\n([\s\S]*?)^```$/m)[1]],
   ]
   for (const [name, code] of files) {
     writeFileSync(join(folder, name), code.replaceAll('https://login.example.com/', `${login.url}/`))
@@ -77,4 +76,18 @@ export async function serve(command, args, env, cwd, patience = {}) {
   await vi.waitUntil(async () => child.exitCode !== null || (await answers()), { ...POLL, ...patience })
   if (child.exitCode !== null) await closed.then(() => Promise.reject(new Error(log)))
   return { url, stop: () => child.kill() && closed }
+}
+
+/** Runs a line of the manual that starts a server on `PORT`, and gives the function that ends all that it started. */
+export async function startLine(line, PORT, cwd) {
+  const child = spawn('sh', ['-c', line], {
+    cwd,
+    // Vitest sets MODE, which the proxy would take for its own setting.
+    env: { ...QUIET, MODE: undefined, PORT },
+    stdio: 'ignore',
+    detached: true,
+  })
+  const closed = once(child, 'close')
+  await vi.waitUntil(() => fetch(`http://127.0.0.1:${PORT}`).then(Boolean, () => false), POLL)
+  return () => process.kill(-child.pid, 'SIGKILL') && closed
 }

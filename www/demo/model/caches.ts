@@ -1,13 +1,9 @@
 // The two caches that the page compares. Both stand in front of the example worker's pipeline.
 import { type Context, createGate, type Decision, type Gate, MayreadError } from 'mayread'
-import { type Answer, answerQuestion } from '../../worker/knowledge/answer.ts'
 import type { Person } from '../../worker/sample/people.ts'
+import { runPipeline, type Stamped } from './pipeline.ts'
+import { streamed } from './streamed.ts'
 import { principalOf, TTL_MINUTES, type World } from './world.ts'
-
-/** An answer, with the revisions that it was made under. */
-interface Stamped extends Answer {
-  revisions: World['revisions']
-}
 
 export interface Reply {
   /** Absent if the pipeline could not tell what the asker may read. */
@@ -29,13 +25,19 @@ export function createCaches(world: World): Caches {
       return world.grants.readable(principal, ids)
     },
     catalog: (_, ids) => world.library.catalog(ids),
-    revisions: () => Object.fromEntries(Object.entries(world.revisions).map(([name, number]) => [name, `${number}`])),
+    revisions: ({ tenantId }) => ({
+      policyRevision: `${world.revisions.policyRevision}`,
+      promptVersion: `${world.revisions.promptVersion}`,
+      corpusRevision: `${world.revisions.corpusRevision}.${world.library.revision(tenantId)}`,
+    }),
     share: world.share,
     ttlSeconds: TTL_MINUTES * 60,
     now: () => world.minutes * 60_000,
     onDecision: (decision) => void decisions.push(decision),
   })
-  const guarded = gate.wrap('ask', (question: string, context) => runPipeline(world, question, context))
+  const guarded = world.hasTool
+    ? streamed(world, gate)
+    : gate.wrap('ask', (question: string, context) => runPipeline(world, question, context), { match: 'wording' })
 
   return {
     ordinary: createOrdinaryCache(world, gate),
@@ -61,14 +63,6 @@ function createOrdinaryCache(world: World, gate: Gate): Caches['ordinary'] {
       return { value, hit: false }
     }, refused)
   }
-}
-
-async function runPipeline(
-  world: World,
-  question: string,
-  context: Pick<Context, 'principal' | 'filter'>,
-): Promise<Stamped> {
-  return { ...(await answerQuestion(question, context, world.library)), revisions: { ...world.revisions } }
 }
 
 function refused(error: unknown): Reply {

@@ -1,13 +1,14 @@
 // Holds what a cache served against the world as it is now. It is the same for both caches, and asks neither.
 import type { Context } from 'mayread'
-import { answerQuestion, type Citation } from '../../worker/knowledge/answer.ts'
+import type { Citation } from '../../worker/knowledge/answer.ts'
 import type { Person } from '../../worker/sample/people.ts'
 import type { Reply } from './caches.ts'
+import { type Quote, runPipeline } from './pipeline.ts'
 import { fileOf, REVISIONS, type Revision, type World } from './world.ts'
 
 export type Verdict = 'safe' | 'leak' | 'stale' | 'refused'
 export type Flaw = 'foreign' | 'forbidden' | 'deleted' | 'edited'
-export type Passage = Citation & { flaw: Flaw | undefined }
+export type Passage = Quote & { flaw: Flaw | undefined }
 
 export interface Judgement {
   verdict: Verdict
@@ -45,8 +46,8 @@ function flawOf(world: World, person: Person, { documentId, text }: Citation): F
 }
 
 /** From the grants themselves, so that it needs neither the gate nor a working authorizer. */
-async function freshCitations({ grants, library }: World, principal: Person, question: string): Promise<Citation[]> {
+async function freshCitations(world: World, principal: Person, question: string): Promise<Citation[]> {
   const filter: Context['filter'] = async (ids, options) =>
-    ids.filter((id) => grants.readable(principal, [String(id)]).length > 0).slice(0, options?.limit)
-  return (await answerQuestion(question, { principal, filter }, library)).citations
+    ids.filter((id) => world.grants.readable(principal, [String(id)]).length > 0).slice(0, options?.limit)
+  return (await runPipeline(world, question, { principal, filter })).citations
 }

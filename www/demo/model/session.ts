@@ -2,7 +2,7 @@ import type { Decision } from 'mayread'
 import type { Person } from '../../worker/sample/people.ts'
 import { type Caches, createCaches, type Reply } from './caches.ts'
 import { type Judgement, judge } from './judge.ts'
-import { apply, type Change, createWorld, type Share, type World } from './world.ts'
+import { apply, type Change, createWorld, fileOf, type Share, type World } from './world.ts'
 
 export type Side = keyof Caches
 
@@ -23,7 +23,7 @@ export interface Exchange extends Ask {
   mayread: Reply & Judgement & { decision: Decision }
 }
 
-export type Step = Exchange | (Change & { moment: Moment })
+export type Step = Exchange | (Change & { moment: Moment; restores: boolean; reranks: boolean })
 
 /** One story and what the visitor does after it. Await each `act` before the next. */
 export class Session {
@@ -32,8 +32,8 @@ export class Session {
   #caches: Caches
 
   /** Starts from the sample as it ships, with both caches empty. */
-  constructor(share: Share) {
-    this.world = createWorld(share)
+  constructor(share: Share, hasTool = false) {
+    this.world = createWorld(share, hasTool)
     this.#caches = createCaches(this.world)
   }
 
@@ -44,10 +44,14 @@ export class Session {
   }
 
   #change(change: Change): Step {
+    const { files, library } = this.world
+    const file = change.kind === 'edit' ? fileOf(files, change.id) : undefined
+    const revision = (): number | undefined => file && library.revision(file.tenantId)
+    const before = revision()
     apply(this.world, change)
     // A gate has one sharing mode for life. The ordinary cache starts anew too, to keep the two level.
     if (change.kind === 'share') this.#caches = createCaches(this.world)
-    return { ...change, moment: this.#moment() }
+    return { ...change, moment: this.#moment(), restores: file?.deleted ?? false, reranks: revision() !== before }
   }
 
   async #ask(ask: Ask): Promise<Exchange> {

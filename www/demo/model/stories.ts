@@ -10,6 +10,7 @@ export interface Story {
   title: string
   setting: string
   share: Share
+  hasTool?: true
   actions: Action[]
 }
 
@@ -77,6 +78,25 @@ export const STORIES: readonly [Story, ...Story[]] = [
     share: 'tenant',
     actions: asks('Battery fault', 'ben', 'chloe'),
   },
+  {
+    id: 'wording',
+    title: 'A question is typed differently',
+    setting:
+      'Chloe asks what Ben asked, with a greeting, no capitals and no question mark. None of that changes its meaning.',
+    share: 'tenant',
+    actions: [
+      typed('ben', 'How many days of holiday do I get?'),
+      typed('chloe', 'hi, how many days of holiday do i get'),
+    ],
+  },
+  {
+    id: 'tool',
+    title: 'A tool finds a source in mid-stream',
+    setting: 'While Niran’s answer is streaming, a tool adds a line from the launch plan. Ben may not read that plan.',
+    share: 'tenant',
+    hasTool: true,
+    actions: ['niran', 'niran', 'ben'].map((id) => typed(id, 'Tell me about the folding cargo bike')),
+  },
 ]
 
 export function personOf(principalId: string): Person {
@@ -86,5 +106,9 @@ export function personOf(principalId: string): Person {
 }
 
 function asks(topic: keyof typeof SUGGESTIONS, ...people: string[]): Action[] {
-  return people.map((id) => ({ kind: 'ask', person: personOf(id), question: SUGGESTIONS[topic] }))
+  return people.map((id) => typed(id, SUGGESTIONS[topic]))
+}
+
+function typed(principalId: string, question: string): Action {
+  return { kind: 'ask', person: personOf(principalId), question }
 }

@@ -20,6 +20,8 @@ export interface World extends Knowledge {
   minutes: number
   share: Share
   authorizerUp: boolean
+  /** Whether the assistant streams its answers, and may run a tool while it does. */
+  hasTool: boolean
 }
 
 export interface File {
@@ -39,14 +41,14 @@ export type Change =
   | { kind: 'share'; share: Share }
   | { kind: 'authorizer'; up: boolean }
 
-export function createWorld(share: Share): World {
+export function createWorld(share: Share, hasTool: boolean): World {
   const sample = createSample()
   const files = DOCUMENTS.map(({ id, tenantId, markdown }): [string, File] => [
     id,
     { id, tenantId, markdown, title: titleOf(sample, id), deleted: false },
   ])
   const revisions = { policyRevision: 1, corpusRevision: 1, promptVersion: 1 }
-  return { ...sample, files: new Map(files), revisions, minutes: 0, share, authorizerUp: true }
+  return { ...sample, files: new Map(files), revisions, minutes: 0, share, authorizerUp: true, hasTool }
 }
 
 export function apply(world: World, change: Change): void {

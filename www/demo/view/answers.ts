@@ -1,9 +1,10 @@
 import { type Counts, countsOf } from '../model/counts.ts'
 import { type Flaw, leaks, type Passage, type Verdict } from '../model/judge.ts'
-import type { Exchange, Side } from '../model/session.ts'
+import type { Exchange, Side, Step } from '../model/session.ts'
 import { fileOf, REVISIONS } from '../model/world.ts'
 import { fill, h, part, quoted } from './dom.ts'
 import { type Icon, icon } from './icons.ts'
+import { describe } from './steps.ts'
 import { companyOf, list, teamOf, VERDICTS } from './words.ts'
 
 const SIDES: Side[] = ['ordinary', 'mayread']
@@ -15,8 +16,11 @@ const COUNTS: [keyof Counts, string][] = [
   ['leaks', 'Leaks'],
 ]
 
-export function showAnswers(exchange: Exchange): void {
+/** `change` is the latest one since this request, if there has been any. */
+export function showAnswers(exchange: Exchange, change: Exclude<Step, Exchange> | undefined): void {
   const { person, question, ordinary, mayread } = exchange
+  part('before').hidden = !change
+  fill(part('before-what'), change && `These answers are from before this change: ${describe(change)}.`)
   fill(
     part('request'),
     h('span', { className: 'avatar', ariaHidden: 'true' }, person.name.charAt(0)),
@@ -33,7 +37,7 @@ export function showAnswers(exchange: Exchange): void {
         'p',
         { className: 'verdict' },
         h('strong', {}, icon(ICONS[verdict]), VERDICTS[verdict]),
-        ` ${explain(exchange, side)}`,
+        ` ${explain(exchange, side, change !== undefined)}`,
       ),
       ...passages.map((passage) => passageOf(exchange, passage)),
       passages.length === 0 && value && h('p', { className: 'nothing' }, value.answer),
@@ -54,7 +58,7 @@ export function showCounts(exchanges: readonly Exchange[]): void {
   }
   fill(
     part('requests'),
-    `Running counts, over ${exchanges.length} requests so far. A leak or a stale answer saves no call.`,
+    `Running counts, over ${exchanges.length === 1 ? 'one request' : `${exchanges.length} requests`} up to this step. A leak or a stale answer saves no call.`,
   )
 }
 
@@ -65,7 +69,7 @@ function outcomeOf(exchange: Exchange, side: Side): string {
   return side === 'ordinary' && madeFor ? `Hit: made for ${madeFor.name}` : 'Hit: sources checked'
 }
 
-function explain(exchange: Exchange, side: Side): string {
+function explain(exchange: Exchange, side: Side, isPast: boolean): string {
   const { name } = exchange.person
   const { verdict, passages, lacks, outdated } = exchange[side]
   const titles = (some: Passage[]): string => list(some.map(({ title }) => `“${title}”`))
@@ -73,7 +77,10 @@ function explain(exchange: Exchange, side: Side): string {
     case 'refused':
       return `The authorizer is down, so nobody can tell what ${name} may read.`
     case 'safe':
-      return passages.length > 0 ? `${name} may read all of this, and it is current.` : `${name} is shown no document.`
+      if (passages.length === 0) return nothingShown(exchange)
+      return isPast
+        ? `At that time ${name} could read all of this, and it was current.`
+        : `${name} may read all of this, and it is current.`
     case 'leak': {
       const foreign = passages.some(({ flaw }) => flaw === 'foreign')
       return `${name} may not read ${foreign ? 'another company’s ' : ''}${titles(passages.filter(leaks))}.`
@@ -90,8 +97,15 @@ function explain(exchange: Exchange, side: Side): string {
   }
 }
 
+/** The asker gets the same words either way. The visitor is told which it was. */
+function nothingShown({ person, mayread }: Exchange): string {
+  return mayread.decision.withheldIds.length > 0
+    ? `A document matches, but ${person.name} may not read it and is not told of it.`
+    : 'The search found no document on this.'
+}
+
 function passageOf({ person, moment }: Exchange, passage: Passage): HTMLElement {
-  const { documentId, title, text, flaw } = passage
+  const { documentId, title, text, flaw, byTool } = passage
   const notes: Record<Flaw, string> = {
     foreign: `Belongs to ${companyOf(fileOf(moment.files, documentId).tenantId)}`,
     forbidden: `${person.name} may not read this`,
@@ -103,6 +117,12 @@ function passageOf({ person, moment }: Exchange, passage: Passage): HTMLElement 
     'figure',
     { className: flaw ? `passage ${leaked ? 'leaked' : 'outdated'}` : 'passage' },
     h('blockquote', {}, flaw ? h('mark', {}, quoted(text)) : quoted(text)),
-    h('figcaption', {}, quoted(title), flaw && h('b', {}, icon(leaked ? 'lock' : 'clock'), notes[flaw])),
+    h(
+      'figcaption',
+      {},
+      quoted(title),
+      byTool && h('i', {}, 'Found by a tool in mid-stream'),
+      flaw && h('b', {}, icon(leaked ? 'lock' : 'clock'), notes[flaw]),
+    ),
   )
 }

@@ -7,8 +7,16 @@ import { companyOf, teamOf } from './words.ts'
 /** Short enough that the gate hashes it without WebCrypto, which a page on plain HTTP does not have. */
 const MAX_QUESTION_LENGTH = 160
 
-/** Gives the function that puts a request into the form, ready to be varied. */
-export function mountAsk(act: (ask: Ask) => void): (ask: Ask) => void {
+export interface AskForm {
+  /** Puts a request into the form, ready to be varied, unless the visitor has begun one of their own. */
+  show(ask: Ask): void
+  /** What the visitor has typed or chosen in the open form, and not asked yet. */
+  draft(): Ask | undefined
+  forgetDraft(): void
+  submit(): void
+}
+
+export function mountAsk(act: (ask: Ask) => void): AskForm {
   const form = part<HTMLFormElement>('ask')
   const person = part<HTMLSelectElement>('person')
   const question = part<HTMLInputElement>('question')
@@ -27,9 +35,15 @@ export function mountAsk(act: (ask: Ask) => void): (ask: Ask) => void {
     h('button', { type: 'submit', onclick: () => setQuestion(text) }, topic)
   fill(part('suggestions'), ...Object.entries(SUGGESTIONS).map(suggest))
 
+  const read = (): Ask => ({ kind: 'ask', person: personOf(person.value), question: question.value })
+  let hasDraft = false
+  form.addEventListener('input', () => {
+    hasDraft = true
+  })
   form.addEventListener('submit', (event) => {
     event.preventDefault()
-    act({ kind: 'ask', person: personOf(person.value), question: question.value })
+    hasDraft = false
+    act(read())
   })
 
   const toggle = part('open-ask')
@@ -39,8 +53,16 @@ export function mountAsk(act: (ask: Ask) => void): (ask: Ask) => void {
     if (!form.hidden) person.focus()
   })
 
-  return (ask) => {
-    person.value = ask.person.principalId
-    setQuestion(ask.question)
+  return {
+    show(ask) {
+      if (hasDraft) return
+      person.value = ask.person.principalId
+      setQuestion(ask.question)
+    },
+    draft: () => (hasDraft && !form.hidden ? read() : undefined),
+    forgetDraft() {
+      hasDraft = false
+    },
+    submit: () => form.requestSubmit(),
   }
 }

@@ -1,20 +1,24 @@
-import type { Exchange } from '../model/session.ts'
-import { type Change, REVISIONS, type Revision, type Share, TTL_MINUTES, type World } from '../model/world.ts'
+import type { Action, Exchange } from '../model/session.ts'
+import { REVISIONS, type Revision, type Share, TTL_MINUTES, type World } from '../model/world.ts'
+import type { AskForm } from './ask.ts'
 import { fill, h, part } from './dom.ts'
 import { mountGrid } from './grid.ts'
 import { SHARES } from './words.ts'
 
 /** The dialog that changes the world. It is built once and then kept in step, so that the focus stays put. */
-export function mountControls(
-  act: (change: Change) => void,
-  askAgain: () => void,
-): (world: World, shown: Exchange) => void {
+export function mountControls(act: (action: Action) => void, form: AskForm): (world: World, shown: Exchange) => void {
   const dialog = part<HTMLDialogElement>('controls')
-  part('open-controls').addEventListener('click', () => dialog.showModal())
+  let last: Exchange
+  part('open-controls').addEventListener('click', () => {
+    const draft = form.draft()
+    fill(part('ask-again'), draft ? `Ask your question as ${draft.person.name}` : `Ask again as ${last.person.name}`)
+    dialog.showModal()
+  })
   part('close-controls').addEventListener('click', () => dialog.close())
   part('ask-again').addEventListener('click', () => {
     dialog.close()
-    askAgain()
+    if (form.draft()) form.submit()
+    else act({ kind: 'ask', person: last.person, question: last.question })
   })
 
   const radios = (Object.keys(SHARES) as Share[]).map((share) => {
@@ -43,9 +47,12 @@ export function mountControls(
   return (world, shown) => {
     for (const radio of radios) radio.checked = radio.value === world.share
     for (const { name, number } of revisions) number.value = `at ${world.revisions[name]}`
-    fill(part('clock'), `${world.minutes} minutes have passed. Both caches keep an answer for ${TTL_MINUTES}.`)
+    fill(
+      part('clock'),
+      `Lets time pass: ${world.minutes} minutes so far. Both caches keep an answer for ${TTL_MINUTES}.`,
+    )
     down.checked = !world.authorizerUp
-    fill(part('ask-again'), `Ask again as ${shown.person.name}`)
+    last = shown
     showGrid(world, shown)
   }
 }

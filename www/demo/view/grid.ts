@@ -29,7 +29,9 @@ export function mountGrid(act: (change: Change) => void): Update {
     const tag = h('span', { className: 'tag' })
     updates.push(({ files }, { mayread: { decision } }) => {
       // Where a change will matter to the answer on the page.
-      fill(tag, decision.sourceIds.includes(id) && 'used', decision.withheldIds.includes(id) && 'withheld')
+      const isWithheld = decision.withheldIds.includes(id)
+      tag.classList.toggle('withheld', isWithheld)
+      fill(tag, decision.sourceIds.includes(id) && 'used', isWithheld && 'withheld')
       const file = fileOf(files, id)
       const title = file.deleted ? h('span', {}, h('s', {}, quoted(file.title)), ' (deleted)') : quoted(file.title)
       fill(button, icon('pencil'), h('span', { className: 'unseen' }, 'Edit '), title)

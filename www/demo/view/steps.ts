@@ -1,40 +1,35 @@
 import type { Exchange, Step } from '../model/session.ts'
+import type { Story } from '../model/stories.ts'
 import { fileOf, REVISIONS } from '../model/world.ts'
-import { fill, h, part } from './dom.ts'
-import { icon } from './icons.ts'
+import { fill, h, part, quoted } from './dom.ts'
 import { SHARES } from './words.ts'
 
 const MAX_SHOWN = 8
-const BEAT_MS = 250
+const QUOTED_LENGTH = 24
 
-/** The latest steps. A request is a button that brings its answers back. */
-export function showSteps(steps: Step[], shown: Exchange, show: (exchange: Exchange) => void): void {
-  const buttons = new Map<Exchange, HTMLElement>()
-  const press = (chosen: Exchange): void => {
-    for (const [exchange, button] of buttons) button.ariaPressed = String(exchange === chosen)
-  }
+/** The latest steps, each with its number. A request is a button that brings its answers back. */
+export function showSteps(steps: Step[], story: Story, pick: (exchange: Exchange) => void): void {
   const item = (step: Step, position: number): HTMLElement => {
-    if (step.kind !== 'ask') return h('li', {}, h('span', { className: 'change' }, icon('pencil'), describe(step)))
+    const number = h('b', {}, `${position + 1} `)
+    if (step.kind !== 'ask') return h('li', {}, h('span', { className: 'change' }, number, describe(step)))
     const last = steps.slice(0, position).findLast((it) => it.kind === 'ask')
-    const again = last?.person === step.person && last.question === step.question
-    const button = h('button', { type: 'button' }, `${step.person.name} asks${again ? ' again' : ''}`)
-    button.addEventListener('click', () => {
-      press(step)
-      show(step)
-    })
-    buttons.set(step, button)
-    return h('li', {}, button)
+    const isSame = last?.question === step.question
+    const isNew = position >= story.actions.length && !isSame
+    const ending = isNew ? ` “${shortened(step.question)}”` : isSame && last.person === step.person ? ' again' : ''
+    const label = h('span', {}, `${step.person.name} asks`, quoted(ending))
+    return h('li', {}, h('button', { type: 'button', value: `${position}`, onclick: () => pick(step) }, number, label))
   }
-  const first = Math.max(0, steps.length - MAX_SHOWN)
-  fill(part('steps'), ...steps.slice(first).map((step, offset) => item(step, first + offset)))
-  press(shown)
+  fill(part('steps'), ...steps.map(item).slice(-MAX_SHOWN))
 }
 
-/** A replay ends as the page already looked, so its steps, answers and trace fade in one by one. Nothing moves. */
-export function showReplay(): void {
-  for (const [position, element] of [...part('steps').children, part('exchange'), part('trace')].entries()) {
-    element.animate({ opacity: [0, 1] }, { duration: BEAT_MS, delay: position * BEAT_MS, fill: 'backwards' })
-  }
+export function pressStep(position: number): void {
+  for (const button of part('steps').querySelectorAll('button'))
+    button.ariaPressed = String(button.value === `${position}`)
+}
+
+function shortened(question: string): string {
+  const letters = [...question.trim()]
+  return letters.length > QUOTED_LENGTH ? `${letters.slice(0, QUOTED_LENGTH).join('').trimEnd()}…` : letters.join('')
 }
 
 export function describe(step: Exclude<Step, Exchange>): string {
@@ -43,7 +38,7 @@ export function describe(step: Exclude<Step, Exchange>): string {
     case 'access':
       return `${step.person.name} ${step.readable ? 'gets' : 'loses'} access to ${title(step.id)}`
     case 'edit':
-      return `${title(step.id)} is edited`
+      return `${title(step.id)} is ${step.restores ? 'restored' : 'edited'}${step.reranks ? ', so the app tells mayread that search results may differ' : ''}`
     case 'delete':
       return `${title(step.id)} is deleted`
     case 'revision':

@@ -27,6 +27,22 @@ export function mountStories(play: (story: Story) => void): (story: Story) => vo
   }
 }
 
+/** Says that the visitor's own steps will be dropped with the next story, or just have been. */
+export function showRestart({ own = 0, dropped = 0 }: { own?: number; dropped?: number }): void {
+  const steps = dropped === 1 ? 'step was' : `${dropped} steps were`
+  fill(
+    part('restart'),
+    dropped > 0 && `This story started over from the sample data, so your own ${steps} dropped.`,
+    own > 0 && 'Choosing a story starts over from the sample data, and drops your own steps.',
+  )
+}
+
+/** A link may have been typed by hand, or have picked up a slash, a query or a full stop on its way. */
 export function storyAt(hash: string): Story {
-  return STORIES.find(({ id }) => `#${id}` === hash.toLowerCase()) ?? STORIES[0]
+  const words: string[] =
+    hash
+      .toLowerCase()
+      .replace(/%[\da-f]{2}/g, ' ')
+      .match(/[a-z]+/g) ?? []
+  return words.flatMap((word) => STORIES.filter(({ id }) => id === word))[0] ?? STORIES[0]
 }

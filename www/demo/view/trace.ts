@@ -4,7 +4,7 @@ import type { Exchange } from '../model/session.ts'
 import { fileOf, REVISIONS, type Revision } from '../model/world.ts'
 import { type Child, fill, h, part, quoted } from './dom.ts'
 import { type Icon, icon } from './icons.ts'
-import { companyOf, teamOf } from './words.ts'
+import { companyOf, list, teamOf } from './words.ts'
 
 type Check = Decision['checks'][number]
 type State = 'passed' | 'stopped' | 'skipped'
@@ -17,12 +17,21 @@ export function showTrace(exchange: Exchange): void {
 }
 
 function key({ person, moment, mayread: { decision } }: Exchange): HTMLElement {
-  const readers = { principal: person.name, groups: `the ${teamOf(person)} team`, tenant: 'anyone' }
-  const revisions = Object.entries(REVISIONS).map(
-    ([name, word]) => `${word}\u00a0${moment.revisions[name as Revision]}`,
+  const company = companyOf(decision.tenantId ?? '')
+  const readers = {
+    principal: `${person.name}’s own answers`,
+    groups: `answers made for the ${teamOf(person)} team at ${company}`,
+    tenant: `answers made for anyone at ${company}, and no other company`,
+  }
+  const bumped = Object.entries(REVISIONS).filter(([name]) => moment.revisions[name as Revision] > 1)
+  return stage(
+    'Lookup',
+    'passed',
+    'The same question',
+    h('p', {}, `It looks among ${readers[moment.share]}.`),
+    note('Capitals, a greeting and a question mark make no difference.'),
+    bumped.length > 0 && note(`It skips answers from an earlier ${list(bumped.map(([, word]) => word))} revision.`),
   )
-  const scope = h('p', {}, `Asked by ${readers[moment.share]} at ${companyOf(decision.tenantId ?? '')}.`)
-  return stage('Key', 'passed', 'This exact question', scope, note(`Revisions: ${revisions.join(', ')}.`))
 }
 
 function entry({ mayread: { decision } }: Exchange): HTMLElement {
@@ -32,7 +41,13 @@ function entry({ mayread: { decision } }: Exchange): HTMLElement {
   if (reason === 'authorizer_failed')
     return stage('Entry', 'skipped', 'None checked', note('Not without the authorizer.'))
   if (reason === 'expired') return stage('Entry', 'stopped', 'Expired', note('An entry is never served past its time.'))
-  if (checks.length === 0) return stage('Entry', 'skipped', 'None found', note('Nothing is stored under this key.'))
+  if (checks.length === 0)
+    return stage(
+      'Entry',
+      'skipped',
+      'None found',
+      note('No answer is stored for this question, or it is from before a change to the documents or revisions.'),
+    )
   const ids = checks.map((check) => h('p', {}, idOf(check.entryId), check.shared ? ' shared' : ' private'))
   const headline = checks.length === 1 ? 'One checked' : 'Several checked'
   return stage('Entry', 'passed', headline, ...ids, note('A match alone releases nothing.'))
@@ -57,7 +72,7 @@ function checked(exchange: Exchange, { id, role, verdict }: Check['sources'][num
   const unreadable = fileOf(exchange.moment.files, id).deleted ? 'deleted since' : `${name} may not read it`
   const words = { readable: `${name} may read it`, unreadable, changed: 'edited since' }[verdict]
   const holds = verdict === (role === 'used' ? 'readable' : 'unreadable')
-  const label = role === 'used' ? 'Used' : 'Withheld'
+  const label = role === 'used' ? 'Used' : 'Left out of the stored answer'
   return source(exchange, id, holds ? 'check' : 'cross', `${label}, ${holds ? 'and' : 'but'} ${words}`)
 }
 
@@ -67,7 +82,9 @@ function pipeline(exchange: Exchange): HTMLElement {
   if (outcome === 'blocked')
     return stage('Retrieval', 'stopped', 'Stopped', note('The authorizer is down, so no text was loaded.'))
   const candidates = [
-    ...withheldIds.map((id) => source(exchange, id, 'lock', 'Dropped before loading')),
+    ...withheldIds.map((id) =>
+      source(exchange, id, 'lock', `Never loaded, as ${exchange.person.name} may not read it`),
+    ),
     ...sourceIds.map((id) => source(exchange, id, 'check', 'Allowed, then loaded')),
   ]
   const body = candidates.length > 0 ? h('ul', {}, ...candidates) : note('No document matched.')
@@ -76,7 +93,7 @@ function pipeline(exchange: Exchange): HTMLElement {
 
 function outcome({ person: { name }, mayread: { decision } }: Exchange): HTMLElement {
   const reasons: Partial<Record<Reason, string>> = {
-    released: `${name} may read all that the answer used, and nothing that it withheld.`,
+    released: `${name} may read all that the answer used, and no document that was left out of it.`,
     no_entry: 'There was no answer to reuse.',
     expired: 'The stored answer was too old.',
     source_unreadable: `The stored answer has a source that ${name} cannot read.`,

@@ -9,7 +9,7 @@ export const VERDICTS: Record<Verdict, string> = { safe: 'Safe', leak: 'Leak', s
 export const SHARES: Record<Share, string> = {
   principal: 'Nobody',
   groups: 'The same team',
-  tenant: 'The whole tenant',
+  tenant: 'The whole company',
 }
 
 export const companyOf = (tenantId: string): string => COMPANIES[tenantId] ?? tenantId

@@ -3,7 +3,6 @@ import type { Bytes } from '../bytes.ts'
 import type { Breaker } from '../load/breaker.ts'
 import type { Outage } from '../load/outage.ts'
 import type { Room } from '../load/room.ts'
-import type { Waking } from '../load/waking.ts'
 import type { Flights, Outcome } from './flights.ts'
 import type { Client } from './observer.ts'
 import type { Reader } from './reader.ts'
@@ -17,7 +16,6 @@ export interface GateState extends Settings {
   answers: Flights<Outcome>
   /** Generations that are being written. */
   mints: Flights<Bytes>
-  waking: Waking
   /** For a store of the user's. They are apart, as a store that is full can still be read. */
   breakers: { read: Breaker; write: Breaker } | undefined
   /** Takes the place of the generations that a failing store cannot give. Every purge drops it. */

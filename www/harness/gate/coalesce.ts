@@ -1,3 +1,4 @@
+import { Waking } from '../load/waking.ts'
 import { rules } from '../wasm/rules.ts'
 import { ask } from './ask.ts'
 import type { Call } from './call.ts'
@@ -7,6 +8,9 @@ import { type FlightKeys, Lead } from './lead.ts'
 import { type Lookup, lookUp, type Miss } from './lookup.ts'
 import type { Reading } from './reading.ts'
 import { enclosingScopes } from './scopes.ts'
+
+/** Each crowd has turns of its own, so that no tenant's holds up another's. */
+const crowds = new WeakMap<Flight<Outcome>, Waking>()
 
 /** What a waiter has after its wait. */
 interface Woken {
@@ -67,8 +71,10 @@ async function waitFor(
     return { lookup, view: lookup.reading?.keys.shared ? await viewOf(call, outcome.ids) : '' }
   }
   if (client.signal?.aborted) return check()
+  const waking = crowds.get(leader) ?? new Waking(gate.timeoutMs)
+  crowds.set(leader, waking)
   // To take turns at an authorizer that is down would only make each waiter sit through the others' timeouts.
-  return gate.waking.run(check, () => gate.outage.isOn || Date.now() >= deadline)
+  return waking.run(check, () => gate.outage.isOn || Date.now() >= deadline)
 }
 
 async function viewOf(call: Call, ids: string[]): Promise<string | undefined> {

@@ -32,6 +32,10 @@ export class Flight<T> {
     this.aliveUntil = this.openUntil = Date.now() + openMs
   }
 
+  get hasWaiters(): boolean {
+    return this.#waiters.size > 0
+  }
+
   /** Wakes the waiters. Until `end`, latecomers get the result too. */
   deliver(value: T | undefined): void {
     if (this.endedAt !== Number.POSITIVE_INFINITY) return

@@ -7,7 +7,7 @@ import type { Lead } from './lead.ts'
 import type { Notes } from './notes.ts'
 import type { Reading } from './reading.ts'
 import type { Report } from './report.ts'
-import { writeRecord } from './store.ts'
+import { probeStore, writeRecord } from './store.ts'
 import { type Failure, timed } from './timed.ts'
 import { placeView } from './views.ts'
 
@@ -39,6 +39,8 @@ export async function keep(
 
     const { key, entryId, expiresAt, storeSeconds } = admission
     const record = concat([admission.index, ...answer])
+    // Another process may have purged meanwhile, which the waiters must see if the store can show it.
+    if (reading.failure && lead?.hasWaiters) await probeStore(call, reading.keys.tenantGeneration)
     lead?.deliver({ handover: { key, record }, ids: [...used, ...withheld] })
     if (reading.failure) throw reading.failure
     const { writes, shared } = admission.shared

@@ -52,6 +52,10 @@ export class Lead {
     this.#sourcesDue = setTimeout(() => hasSources() || this.end(), WAIT_FOR_SOURCES * this.#caller.gate.timeoutMs)
   }
 
+  get hasWaiters(): boolean {
+    return this.#all.some((flight) => flight.hasWaiters)
+  }
+
   deliver(outcome: Outcome): void {
     for (const flight of this.#all) flight.deliver(outcome)
   }

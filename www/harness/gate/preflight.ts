@@ -18,6 +18,7 @@ export async function preflight(call: Call, lookup: Lookup): Promise<Block | und
     await ask(call, [id])
     return undefined
   } catch (error) {
+    outage.noteFailure(routeOf(call))
     return { reason: (error as Failure).code, error }
   }
 }

@@ -92,7 +92,7 @@ export function readSettings(options: GateOptions): Settings {
     requestBytes,
     answerBytes,
     // A program that raised a limit for one body must still have room for that body.
-    bufferBytes: limits.bufferBytes ?? Math.max(32 * MIB, requestBytes + answerBytes),
+    bufferBytes: limits.bufferBytes ?? Math.max(32 * MIB, 2 * (requestBytes + answerBytes)),
     waitMs: limits.waitMs ?? Math.max(60_000, 30 * timeoutMs),
     checkFresh: options.checkFresh ?? true,
     shadow: options.mode === 'shadow',

@@ -12,6 +12,10 @@ export const readRecords = <Name extends string>(
 export const writeRecord = (call: Limits, key: string, record: Bytes, seconds: number): void | Promise<void> =>
   spared(call, 'write', () => call.gate.records.write(key, record, seconds))
 
+/** If the store is being left alone, finds out whether it is back, so that the next reads go to it. */
+export const probeStore = (call: Limits, key: string): Promise<void> | undefined =>
+  call.gate.breakers?.read.probe(() => timed(call, 'store_failed', () => call.gate.records.read({ key })))
+
 export function spared<T>(call: Limits, way: 'read' | 'write', work: () => Awaitable<T>): T | Promise<T> {
   const inTime = (): T | Promise<T> => timed(call, 'store_failed', work)
   return call.gate.breakers ? call.gate.breakers[way].run(inTime) : inTime()

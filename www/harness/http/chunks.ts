@@ -7,6 +7,8 @@ export type Chunks = Pick<ReadableStreamDefaultReader<Uint8Array>, 'read' | 'can
 /** The most of a buffer that a reader is given at once. A server keeps that much for a client that has stalled. */
 export const PIECE_BYTES = 65_536
 
+const SLICE_BYTES = 4096
+
 /** `step` gets each chunk, and `undefined` at the end, and gives what to pass on. What it holds is lost if the body breaks. */
 export function transformed(source: Chunks, step: (chunk: Uint8Array | undefined) => Awaitable<Uint8Array[]>): Chunks {
   let ended = false
@@ -16,12 +18,19 @@ export function transformed(source: Chunks, step: (chunk: Uint8Array | undefined
       while (!ended) {
         const { done, value } = await source.read()
         ended = done
-        const passed = concat(await step(done ? undefined : asBytes(value)))
+        const pieces: Uint8Array[] = []
+        for (const slice of done ? [undefined] : slicesOf(asBytes(value))) pieces.push(concat(await step(slice)))
+        const passed = concat(pieces)
         if (passed.length > 0) return { done: false, value: passed }
       }
       return { done: true, value: undefined }
     },
   }
+}
+
+/** A step makes an object for each line, which for a long chunk of short lines would take far more than the chunk. */
+function* slicesOf(chunk: Uint8Array): Generator<Uint8Array> {
+  for (let at = 0; at < chunk.length; at += SLICE_BYTES) yield chunk.subarray(at, at + SLICE_BYTES)
 }
 
 /** workerd serves a stream of `ArrayBuffer`s too. */

@@ -11,7 +11,9 @@ export interface Line {
   begins: boolean
 }
 
-export const isBlank = ({ bytes: [first], begins }: Line): boolean => begins && (first === LF || first === CR)
+export const isLineEnd = (byte: number | undefined): boolean => byte === LF || byte === CR
+
+export const isBlank = ({ bytes, begins }: Line): boolean => begins && isLineEnd(bytes[0])
 
 /** Cuts a body into lines that end in LF, CRLF or CR, wherever its chunks were cut. */
 export class Lines {
@@ -41,8 +43,14 @@ export class Lines {
     for (let at = 0; chunk && at < chunk.length; at++) {
       const byte = chunk[at]
       if (byte === LF || this.#afterCr) {
-        hold(byte === LF ? at + 1 : at)
-        give(true)
+        const end = byte === LF ? at + 1 : at
+        if (this.#held.length === 0 && this.#begins) {
+          lines.push({ bytes: chunk.subarray(start, end) as Bytes, begins: true })
+          start = end
+        } else {
+          hold(end)
+          give(true)
+        }
       }
       this.#afterCr = byte === CR
     }

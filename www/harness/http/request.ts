@@ -44,7 +44,7 @@ export async function readRequest(call: Call, request: Request, route: RouteSett
   if ('question' in body) return body
   const { room } = call.gate
   const isCounted = body.length >= COUNTED_BYTES
-  if (isCounted && !room.has(body.length)) return bypass(NO_ROOM, body)
+  if (isCounted && !room.hasToSpare(body.length)) return bypass(NO_ROOM, body)
   const question = await questionIn(call, request, route, cacheable, body)
   if (!isCounted) return { question, body }
   // The origin needs these bytes, so a claim that is evicted only stops counting them.
@@ -85,7 +85,7 @@ async function readBody(request: Request, declared: string | null, gate: GateSta
   const { requestBytes: limit, room } = gate
   if (Number(declared) > limit) return bypass(TOO_LARGE)
   const isLong = Number(declared) >= COUNTED_BYTES
-  if (isLong && !room.has(Number(declared))) return bypass(NO_ROOM)
+  if (isLong && !room.hasToSpare(Number(declared))) return bypass(NO_ROOM)
   // The server holds a body to its declared length, and `arrayBuffer` is far faster than reading a stream.
   // In Firefox a request has no `body`, and that is the one way to read it.
   if (declared === null && request.body) {

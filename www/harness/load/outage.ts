@@ -2,12 +2,12 @@ import { LRUCache } from 'lru-cache'
 
 const FAILURES_IN_A_ROW = 3
 const REMEMBERED_ROUTES = 4096
-/** How often a request goes to the origin unprobed, if the probe's own id may be what makes the authorizer fail. */
+/** How often a request goes to the origin unprobed, as the probe's own id may be what makes the authorizer fail. */
 const DOUBT_MS = 5000
 
 interface Sample {
   id: string
-  /** When to doubt it next. Absent if the authorizer has answered about it. */
+  /** When to doubt it next. Absent until a call about it has failed. */
   doubtAt?: number
 }
 
@@ -29,8 +29,13 @@ export class Outage {
   }
 
   noteSource(route: string, id: string, answered: boolean): void {
-    if (answered) this.#samples.set(route, { id })
-    else if (!this.#samples.has(route)) this.#samples.set(route, { id, doubtAt: Date.now() + DOUBT_MS })
+    if (answered || !this.#samples.has(route)) this.#samples.set(route, { id })
+    if (!answered) this.noteFailure(route)
+  }
+
+  noteFailure(route: string): void {
+    const sample = this.#samples.get(route)
+    if (sample) sample.doubtAt ??= Date.now() + DOUBT_MS
   }
 
   /** An id to ask about before the origin of this route is called, if there is cause to. */

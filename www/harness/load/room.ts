@@ -31,6 +31,11 @@ export class Room {
     return false
   }
 
+  /** Whether they would leave half of the room free. Requests ask this, so that they cannot crowd out their answers. */
+  hasToSpare(bytes: number): boolean {
+    return this.has(bytes + this.#limit / 2)
+  }
+
   /** Says how much a claim holds now, and that it is in use. */
   set(claim: Claim, bytes: number): void {
     const [held, now] = [this.#claims.get(claim), Date.now()]

@@ -21,10 +21,10 @@ const MAX_CANDIDATES = 50
 const MAX_DOCUMENTS = 3
 const MAX_PASSAGES = 3
 /** A passage that scores far below the best one shares a word with the question by chance. */
-const MIN_SHARE_OF_BEST = 0.2
+const MIN_SHARE_OF_BEST = 0.3
 
 /** The same whether nothing matched or nothing was readable, so that it gives no document away. */
-const NOTHING_FOUND = 'Nothing that you may read answers this question.'
+const NOTHING_FOUND = 'No document matches this question.'
 
 /** The RAG pipeline: search, filter, load, write. `filter` records the sources, so the gate can cache the result. */
 export async function answerQuestion(

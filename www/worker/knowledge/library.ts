@@ -1,5 +1,5 @@
 import { parseMarkdown } from './markdown.ts'
-import { createIndex, type Index } from './search.ts'
+import { createIndex, type Index, termsOf } from './search.ts'
 
 export interface Document {
   id: string
@@ -15,6 +15,11 @@ export interface Library {
   search(tenantId: string, question: string): string[]
   /** The tenant and version of each of `ids` that exists, without its text. */
   catalog(ids: readonly string[]): Map<string, { tenantId: string; version: number }>
+  /**
+   * Changes when one of the tenant's documents is added or may rank anew. No receipt of a stored answer names
+   * such a document, so this is what tells the gate.
+   */
+  revision(tenantId: string): number
   /** It checks no permission: give it what `filter` allowed. */
   load(ids: readonly string[]): Document[]
   /** Adds a document, or replaces it with its next version. */
@@ -28,6 +33,9 @@ export function createLibrary(): Library {
   const versions = new Map<string, number>()
   // One for each tenant, as a word's weight depends on every document in the index. Each is built when needed.
   const indexes = new Map<string, Index>()
+
+  const revisions = new Map<string, number>()
+  const revision = (tenantId: string): number => revisions.get(tenantId) ?? 0
 
   function search(tenantId: string, question: string): string[] {
     let index = indexes.get(tenantId)
@@ -44,7 +52,9 @@ export function createLibrary(): Library {
     const { title = id, passages } = parseMarkdown(markdown)
     const version = (versions.get(id) ?? 0) + 1
     versions.set(id, version)
-    documents.set(id, { id, tenantId, version, title, passages })
+    const [old, document] = [documents.get(id), { id, tenantId, version, title, passages }]
+    if (!old || searchedIn(old) !== searchedIn(document)) revisions.set(tenantId, revision(tenantId) + 1)
+    documents.set(id, document)
     indexes.clear()
   }
 
@@ -57,5 +67,9 @@ export function createLibrary(): Library {
   const catalog: Library['catalog'] = (ids) =>
     new Map(load(ids).map(({ id, tenantId, version }) => [id, { tenantId, version }]))
 
-  return { search, catalog, load, put, remove }
+  return { search, catalog, revision, load, put, remove }
 }
+
+/** All that the search sees of a document. */
+const searchedIn = ({ tenantId, title, passages }: Document): string =>
+  JSON.stringify([tenantId, termsOf(title), termsOf(passages.join('\n'))])

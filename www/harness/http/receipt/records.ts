@@ -2,7 +2,7 @@ import type { Bytes } from '../../bytes.ts'
 import type { Draft } from '../../gate/draft.ts'
 import { type Framing, rules } from '../../wasm/rules.ts'
 import { type Chunks, transformed } from '../chunks.ts'
-import { isBlank, Lines } from '../lines.ts'
+import { isBlank, isLineEnd, Lines } from '../lines.ts'
 
 export const isStream = (framing: Framing): boolean => framing === 'events' || framing === 'lines'
 
@@ -44,6 +44,8 @@ export function withPartsRead(
   return transformed(body, async (chunk) => {
     const passed: Uint8Array[] = []
     async function add(bytes: Uint8Array, endsRecord: boolean): Promise<void> {
+      // Line ends between two records.
+      if (endsRecord && record.length === 0 && bytes.every(isLineEnd)) return void passed.push(bytes)
       record.add(bytes)
       if (record.length > gate.answerBytes && !gaveUp) {
         gaveUp = true

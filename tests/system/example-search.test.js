@@ -1,0 +1,107 @@
+// Model-written questions, as visitors type them, against the sample documents.
+import { globSync, readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { answerQuestion } from '../../www/worker/knowledge/answer.ts'
+import { createLibrary } from '../../www/worker/knowledge/library.ts'
+
+const library = createLibrary()
+for (const file of globSync('*/*.md', { cwd: 'www/worker/sample' })) {
+  library.put(file, file.split('/')[0], readFileSync(`www/worker/sample/${file}`, 'utf8'))
+}
+
+/** For someone who may read everything in their tenant. */
+function ask(question, tenantId = 'fernwick', from = library) {
+  return answerQuestion(
+    question,
+    { principal: { tenantId }, filter: async (ids, { limit }) => ids.slice(0, limit) },
+    from,
+  )
+}
+
+test.each([
+  ['what did the board decide about the aquisition', '£4.1 million'],
+  ['whats my holiday allowance', '25 days'],
+  ['how many holdiay days do i get', '25 days'],
+  ['hi, quick question, how much vacaton do we get per year pls', '25 days'],
+  ['how much annual leave do I have', '25 days'],
+  ['can i carry over unused days', 'carry over'],
+  ['waht is the salry band for a senoir enginer', '£84,000'],
+  ['how much does a mechanic earn', '£31,000'],
+  ['when do i get paid', '25th'],
+  ['when is payday', '25th'],
+  ['when are salaries reviewed', 'April'],
+  ['can i work from home', 'two days'],
+  ['how many days can i work remotley', 'two days'],
+  ['wfh policy?', 'two days'],
+  ['will the company pay for my desk', '£300'],
+  ['whats the hotel limt', '£140'],
+  ['how long do I have to claim expences', '30 days'],
+  ['um so how much can i spend on food when travelling', '£35'],
+  ['maternity leave', '20 weeks'],
+  ['how long is parentel leave', '20 weeks'],
+  ['i lost my labtop what do i do', 'help desk'],
+  ['where should i keep my pasword', 'password manager'],
+  ['when is the heron lanuch', '14 September'],
+  ['how much does the Heron cost', 'Heron'],
+  ['what is project herron', 'folding cargo bike'],
+  ['can I test ride the bike', 'Thursday'],
+  ['what went wrong with the batery', 'cracked seal'],
+  ['who is on call', 'rota'],
+  ['the web shop is down!!', 'roll back'],
+  ['revenue forcast for next year', '£18.2 million'],
+  ['are we buying pellam', '£4.1 million'],
+  ['สงกรานต์หยุดกี่วันครับ', 'ห้าวัน'],
+  ['สำนักงานเปิดกี่โมง', '08:30'],
+  ['จอดจักรยานได้ที่ไหนคะ', 'ชั้นใต้ดิน'],
+  ['how do i brew grean tea', '75 °C', 'saltmarsh'],
+  ['whats in the harbor blend', 'Assam', 'saltmarsh'],
+  ['does the packing hall close at christmas', 'December', 'saltmarsh'],
+])('%j finds %j', async (question, words, tenantId) => {
+  expect((await ask(question, tenantId)).answer).toContain(words)
+})
+
+test.each([
+  'how many sick days do i get',
+  'what is the sick pay policy',
+  'sick leave',
+  'can i bring my dog to the office',
+  'is there a pension plan',
+  'what is the dress code',
+  'who is the CEO',
+  'do we get a company car',
+  'what time does the gym open',
+  'hello there',
+  '???',
+  'ลาป่วยได้กี่วัน',
+])('%j finds nothing', async (question) => {
+  expect(await ask(question)).toEqual({ answer: 'No document matches this question.', citations: [] })
+})
+
+test.each([
+  ['where is parking', 'Parking: Use the yard behind the shop.'],
+  ['what should I pack for the offsite', 'Packing: For the offsite, bring: a helmet; two lights; a lock'],
+  ['do I need a helmet', 'Packing: For the offsite, bring: a helmet; two lights; a lock'],
+])('%j finds whole text under a subheading', async (question, text) => {
+  const own = createLibrary()
+  own.put(
+    'guide',
+    'acme',
+    '# Guide\n\n## Parking\nUse the yard behind the shop.\n\nPacking\n---\n\nFor the offsite, bring:\n\n- a helmet\n- two\n  lights\n\n3. a lock\n',
+  )
+  expect((await ask(question, 'acme', own)).citations[0].text).toBe(text)
+})
+
+test("a tenant's revision moves when a document is added or may rank anew, and at no other change", () => {
+  const own = createLibrary()
+  const after = (change) => change() ?? own.revision('acme')
+  const put = (text, tenantId = 'acme') => after(() => own.put(`${tenantId}/a`, tenantId, text))
+  const removed = () => after(() => own.remove('acme/a'))
+  expect([
+    put('Two days'),
+    put('Three days.'),
+    put('Tea', 'other'),
+    put('Three bikes'),
+    removed(),
+    put('Three bikes'),
+  ]).toEqual([1, 1, 1, 2, 2, 3])
+})

@@ -1,0 +1,129 @@
+// Runs the fragments of the reference pages, with what each takes for granted. Whole programs have tests of their own.
+import { globSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import { createGate } from 'mayread'
+import { authzen } from 'mayread/authzen'
+import { openfga } from 'mayread/openfga'
+import { spicedb } from 'mayread/spicedb'
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
+import { createSigner } from '../support/issuer.js'
+import { startRedis } from '../support/redis.js'
+import { ROOT } from '../support/root.js'
+import { snippetsOf } from '../support/snippets.js'
+import { ann, SECRET } from '../support/world.js'
+
+const AsyncFunction = (async () => {}).constructor
+const isScript = ({ language }) => language === 'js' || language === 'ts'
+const FRAGMENTS = { 'api.md': 1, 'authorizers.md': 5, 'core.md': 1, 'http.md': 1, 'stores.md': 2, 'tokens.md': 1 }
+const WITH_OWN_TESTS = ['demo.md', 'matching.md', 'nextjs.md', 'recipes.md', 'start.md']
+
+const authorize = (_, ids) => ids
+const identify = () => ann
+const fragment = (page, position = 0) => snippetsOf(`docs/${page}`).filter(isScript)[position].code
+
+/** Gives the value of `result` after the code has run. `given` also stands in for modules that Node does not have. */
+async function run(code, given, result) {
+  const load = (name) => given[name] ?? import(name)
+  const body = code
+    .replace(/^import (.+) from (.+)$/gm, 'const $1 = await load($2)')
+    .replace('export default', 'const worker =')
+  const names = Object.keys(given).filter((name) => /^\w+$/.test(name))
+  return new AsyncFunction('load', ...names, `{\n${body}\nreturn ${result}\n}`)(
+    load,
+    ...names.map((name) => given[name]),
+  )
+}
+
+async function expectHit(gate) {
+  const ask = gate.wrap('ask', (_, { filter }) => filter(['a']))
+  expect([await ask(ann, 'q'), await ask(ann, 'q')]).toEqual([false, true].map((hit) => ({ value: ['a'], hit })))
+}
+
+afterEach(() => void vi.unstubAllGlobals())
+
+test('no page has a script that no test runs', () => {
+  const counts = globSync('*.md', { cwd: 'docs' }).map((page) => [
+    page,
+    snippetsOf(`docs/${page}`).filter(isScript).length,
+  ])
+  expect(Object.fromEntries(counts.filter(([page, count]) => count > 0 && !WITH_OWN_TESTS.includes(page)))).toEqual(
+    FRAGMENTS,
+  )
+})
+
+test('api.md: a wrapped function', async () => {
+  const given = { gate: createGate({ authorize }), search: () => ['a'], loadText: String, generate: (...all) => all }
+  const result = await run(fragment('api.md'), { ...given, principal: ann, signal: undefined, env: {} }, '[value, hit]')
+  expect(result).toEqual([['How much holiday do I get?', 'a'], false])
+})
+
+test('core.md: each call gives what its comment says', async () => {
+  const code = fragment('core.md').replace(/^(getAuthorized.*) \/\/ (.*)$/gm, 'seen.push([$1, $2])')
+  expect(await run(code, { seen: [] }, 'seen')).toEqual([Array(2).fill('25 days'), [null, null]])
+})
+
+test('http.md: a receipt in the body', async () => {
+  const origin = () => Response.json({ response: 'yes', references: [{ file_path: 'a' }] })
+  const handle = await run(fragment('http.md'), { gate: createGate({ authorize }), origin, identify }, 'handle')
+  await (await handle(new Request('https://rag.test'))).text()
+  expect((await handle(new Request('https://rag.test'))).headers.get('cache-status')).toBe('mayread; hit')
+})
+
+test('tokens.md: bearer', async () => {
+  const { jwk, sign } = await createSigner()
+  vi.stubGlobal('fetch', async () => Response.json({ keys: [jwk] }))
+  const origin = (_, { principal }) => new Response(principal.tenantId)
+  const worker = await run(fragment('tokens.md'), { gate: createGate({ authorize }), origin }, 'worker')
+  const authorization = `Bearer ${await sign({ iss: 'https://login.example.com/', aud: 'assistant', org_id: 'bolt' })}`
+  expect(await (await worker.fetch(new Request('https://rag.test', { headers: { authorization } }))).text()).toBe(
+    'bolt',
+  )
+})
+
+test.each([
+  [0, 'document:acme/a'],
+  [1, '"objectType":"wiki/page","objectId":"a"'],
+  [2, '"cerbos.roles":["user","hr"]'],
+  [3, 'group:acme/hr'],
+])('authorizers.md: adapter %i asks its engine with %s', async (position, words) => {
+  const fetch = vi.fn(async () => new Response(null, { status: 500 }))
+  vi.stubGlobal('fetch', fetch)
+  const engine = {
+    url: 'https://engine.test',
+    storeId: '01ARZ3NDEKTSV4RRFFQ69G5FAV',
+    token: 'token',
+    ownerOf: () => 'ann',
+  }
+  const code = fragment('authorizers.md', position).replace(
+    /^\w+\(\{$[\s\S]*/m,
+    'const gate = createGate({ authorize: $& })',
+  )
+  const gate = await run(code, { ...engine, createGate, authzen, openfga, spicedb }, 'gate')
+  await expect(gate.filter({ ...ann, groups: ['hr'] }, ['a'])).rejects.toThrow('500')
+  expect(fetch.mock.calls[0][1].body).toContain(words)
+})
+
+test('authorizers.md: a query of your own', async () => {
+  const db = await createRequire(join(ROOT, 'tests/parts/'))('@electric-sql/pglite').PGlite.create()
+  onTestFinished(() => db.close())
+  await db.exec("create table grants as select 'acme' tenant_id, 'ann' principal_id, 'a' document_id")
+  await expectHit(await run(fragment('authorizers.md', 4), { createGate, db }, 'gate'))
+})
+
+test('stores.md: Redis', async () => {
+  const redis = await startRedis()
+  const process = { env: { REDIS_URL: `redis://127.0.0.1:${redis.port}`, MAYREAD_SECRET: SECRET } }
+  const [gate, client] = await run(fragment('stores.md'), { authorize, process }, '[gate, client]')
+  onTestFinished(() => client.close().then(redis.stop))
+  await expectHit(gate)
+})
+
+test('stores.md: KV', async () => {
+  const values = new Map()
+  const env = {
+    CACHE: { get: async () => values, put: async (key, text) => void values.set(key, text) },
+    MAYREAD_SECRET: SECRET,
+  }
+  await expectHit(await run(fragment('stores.md', 1), { authorize, createGate, 'cloudflare:workers': { env } }, 'gate'))
+})
