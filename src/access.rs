@@ -5,6 +5,7 @@ use crate::value::Value;
 /// An array longer than this is no list of grants; a `Set` may have any size.
 pub const MAX_GRANT_LIST: usize = 1_000_000;
 
+/// Whether a reader may read a document now, and at which version.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Standing {
     Unreadable,

@@ -12,6 +12,7 @@ pub struct Entry<I, A> {
     withheld: Vec<I>,
 }
 
+/// Which list of a receipt an id is in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Used,
@@ -47,6 +48,7 @@ impl<I, A> Entry<I, A> {
         Ok(&self.answer)
     }
 
+    /// The verdict on each id of the receipt, used ones first.
     pub fn verdicts(&self, standing: impl Fn(&I) -> Standing) -> impl Iterator<Item = (&I, Role, Verdict)> {
         let used = self.used.iter().map(|(id, version)| (id, Role::Used, Some(version)));
         let withheld = self.withheld.iter().map(|id| (id, Role::Withheld, None));
@@ -73,6 +75,7 @@ pub fn alive(expires_at: f64, now: f64) -> Result<(), Reason> {
     }
 }
 
+/// Whether a clock's reading can be trusted.
 pub fn is_time(now: f64) -> bool {
     now.is_finite() && now >= 0.0
 }

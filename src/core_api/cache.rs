@@ -20,6 +20,7 @@ pub struct NewEntry<V> {
     pub expires_at: f64,
 }
 
+/// Checks the arguments of `put`, and gives what it is to store.
 pub fn new_entry<V: Value>(
     scope: &V,
     query: &V,
@@ -39,6 +40,7 @@ pub fn new_entry<V: Value>(
     Ok(NewEntry { keyed, source_ids, expires_at })
 }
 
+/// The stored answer, if the release rule frees it for this scope and these grants.
 pub fn get_authorized<V: Value>(store: &V, scope: &V, query: &V, allowed_ids: &V, now: &V) -> Option<V> {
     let keyed = Keyed::parse(scope, query).ok()?;
     let stored = store.is_map().then(|| store.get(&V::of_text(&keyed.key)))?;

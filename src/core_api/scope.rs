@@ -8,6 +8,7 @@ use serde::Serialize;
 /// The limit on scope fields and source ids, in code points.
 pub const MAX_FIELD: usize = 256;
 
+/// Who asks, and under which revisions: all of a core key but the query.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Scope {

@@ -21,6 +21,7 @@ pub struct Start<V> {
     pub ttl_seconds: f64,
 }
 
+/// An answer that has ended whole.
 pub struct Fresh<'a> {
     pub entry_id: &'a [u8],
     pub receipt: &'a Receipt,
@@ -29,6 +30,7 @@ pub struct Fresh<'a> {
     pub length: usize,
 }
 
+/// An entry that may be stored, and where.
 #[derive(Debug)]
 pub struct Admission {
     pub key: String,
@@ -49,6 +51,7 @@ pub enum NotShared {
     GroupsUnknown,
 }
 
+/// Makes the entry for a fresh answer, or gives the reason why it is not stored.
 pub fn admit<V: Value>(start: &Start<V>, fresh: &Fresh, now: f64) -> Result<Admission, Reason> {
     let Receipt { terms, .. } = fresh.receipt;
     let ids = sum(fresh.receipt);

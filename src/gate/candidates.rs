@@ -25,6 +25,7 @@ pub struct Row<V> {
 /// `None` for one whose id is malformed.
 pub struct Candidates(Vec<Option<Candidate>>);
 
+/// What a `filter` call gives its caller, and what it adds to the receipt.
 #[derive(Debug)]
 pub struct Selection {
     /// Positions of the readable candidates.

@@ -5,6 +5,7 @@ use super::receipt::Receipt;
 use super::reply::Standings;
 use crate::reason::Reason;
 
+/// The options and the moment that decide what the fresh check asks about.
 pub struct Occasion {
     /// The gate's option of that name.
     pub check_fresh: bool,

@@ -19,6 +19,7 @@ pub struct Keys {
     pub shared: Option<String>,
 }
 
+/// The gate's option `share`: who is offered an entry.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Share {
     Principal,

@@ -17,6 +17,7 @@ pub struct Offers<V> {
     pub entries: Vec<Offer<V>>,
 }
 
+/// A live entry that has yet to face the release rule.
 #[derive(Clone)]
 pub struct Offer<V> {
     pub entry_id: String,

@@ -2,6 +2,7 @@
 
 use crate::reason::Reason;
 
+/// What is known of a call and of an answer that is being made at the same time.
 pub struct Relation {
     /// Whether the runtime shows that the call runs for that answer. If not, it may just run beside it.
     pub tracked: bool,
@@ -12,6 +13,7 @@ pub struct Relation {
     pub same_reader: bool,
 }
 
+/// What a call's sources mean for that answer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tie {
     /// The call's notes are that answer's own.

@@ -18,6 +18,7 @@ pub struct Record {
     length: usize,
 }
 
+/// One entry of a record.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stored<'a> {
     /// Random bytes, followed in newer entries by the time at which the origin was called.

@@ -5,6 +5,7 @@ use crate::value::Value;
 
 const GENERATION_BYTES: usize = 16;
 
+/// A request's keys, and what the store held under them.
 pub struct Snapshot<V> {
     pub keys: Keys,
     /// One for each secret, newest first. New records are written under the newest.

@@ -38,6 +38,7 @@ pub enum Audience {
     Others,
 }
 
+/// Lists each id once, and checks that the receipt can guard an entry.
 pub fn sum(receipt: &Receipt) -> Sum {
     let (used, withheld) = receipt.distinct();
     let refusal = if receipt.terms.refusal.is_some() {
@@ -58,9 +59,9 @@ pub fn sum(receipt: &Receipt) -> Sum {
 /// Why the answer will not be stored, if that is certain already.
 pub fn forbids_storing(progress: &Progress) -> Option<Reason> {
     let Progress { passing, aborted, open_calls, ended, answer, receipt } = *progress;
-    // The answer lacks what such a call would have found.
+    // An answer that ends while an inner call is still running lacks what that call would have found.
     let unfinished = (ended && open_calls).then_some(Reason::FilterFailed);
-    // Having no sources yet is not final: a stream can call `filter` after its response is returned.
+    // An answer that has no source yet may get one: the origin can call `filter` while its response is streaming.
     let receipt = receipt.filter(|reason| ended || *reason != Reason::NoSources);
     passing.or(aborted.then_some(Reason::Aborted)).or(graver(unfinished.or(answer), receipt))
 }
@@ -72,6 +73,7 @@ pub fn retraction(key: &str, stored: &Receipt, late: &Receipt) -> Option<Vec<u8>
     (narrows || late.terms.refusal.is_some()).then(|| write_index(key, &[]))
 }
 
+/// Who could be offered an answer with these terms, in this sharing mode.
 pub fn audience(terms: &Terms, share: Share) -> Audience {
     // Across a tenant nothing but the receipt tells one view from another, so there it must be complete.
     let incomplete = terms.withheld_unknown && share == Share::Tenant;

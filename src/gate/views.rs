@@ -11,6 +11,7 @@ use std::ops::Range;
 const MAX_VIEWS: usize = 8;
 const MAX_ANSWER_BYTES: usize = 2 << 20;
 
+/// A shared record with one more view.
 #[derive(Debug)]
 pub struct Merged {
     pub index: Vec<u8>,

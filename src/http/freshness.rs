@@ -7,6 +7,7 @@ use crate::value::Value;
 
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
+/// What a response's cache headers say of its lifetime and its privacy.
 pub fn terms<V: Value>(headers: &Headers<V>, allowed: &CacheControl, is_events: bool) -> Terms {
     let date = http_date(&headers.value("date"));
     // An answer for its asker alone is not in a shared cache, which is what `s-maxage` speaks to.

@@ -52,6 +52,7 @@ pub struct Cacheable {
     pub body: BodyReading,
 }
 
+/// How a request's body is read in the search for history.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BodyReading {
     /// There is none, or it is compressed and the user's `key` says what counts of it.
@@ -86,11 +87,13 @@ impl Route {
         Self { by_wording: true, question, rewrites: true, ..self }
     }
 
+    /// This route's options for matching.
     pub fn plan(&self, compose: Compose) -> Plan<'_> {
         let Self { by_wording, ignore, question, .. } = self;
         Plan { by_wording: *by_wording, drops_chat_ids: *by_wording, ignore, question, compose }
     }
 
+    /// A search for history in one place, which heeds this route's `ignore`.
     pub fn search(&self, place: &'static str) -> Search<'_> {
         Search { place, ignore: &self.ignore }
     }

@@ -25,6 +25,7 @@ const REPLAYED: [&str; 10] = [
 /// Answers are stored decoded and without CORS headers, so these make no difference to a hit.
 const HARMLESS_VARY: [&str; 2] = ["accept-encoding", "origin"];
 
+/// What the gate keeps of a storable response's headers.
 #[derive(Debug, PartialEq)]
 pub struct Head {
     /// What a hit is sent with.
@@ -44,6 +45,7 @@ pub fn announces_receipt(trailer: &str) -> bool {
     list(trailer).any(|name| name == "mayread-receipt")
 }
 
+/// Whether a response's status and headers allow storing it.
 pub fn judge_head<V: Value>(status: usize, headers: &Headers<V>, route: &Route) -> Result<Head, Refusal> {
     let framing = Framing::of(&headers.media_type());
     let allowed = CacheControl::parse(&headers.value("cache-control"));

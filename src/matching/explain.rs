@@ -14,6 +14,7 @@ pub const WEAK: char = '~';
 /// Two requests with the same question are near each other, whatever else differs.
 const QUESTION: &str = "question";
 
+/// What is remembered of a miss.
 pub struct Profile {
     /// The same for two requests that are worth comparing: those with the same question, or with none in a known place.
     pub topic: String,

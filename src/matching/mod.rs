@@ -48,6 +48,7 @@ pub struct Matched {
     pub typed: Option<String>,
 }
 
+/// Writes a request out in the form that its key is made from.
 pub fn matched(asked: &Asked, plan: Plan) -> Matched {
     let Writer { mut bytes, last_text, .. } = Writer::of(asked, plan, false);
     let (place, typed) = last_text.unzip();

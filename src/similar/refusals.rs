@@ -19,6 +19,7 @@ pub enum Refusal {
     ForeignWords,
 }
 
+/// Why the answer to `earlier` must not be offered for `question`, if a rule says so.
 pub fn refusal(question: &str, earlier: &str) -> Option<Refusal> {
     let (asked, earlier) = (&Sentence::read(question), &Sentence::read(earlier));
     let either_way = |differs: fn(&Sentence, &Sentence) -> bool| differs(asked, earlier) || differs(earlier, asked);

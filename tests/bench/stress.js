@@ -8,10 +8,10 @@ import { listen } from '../support/server.js'
 import { HOSTS } from '../support/traffic/hosts.js'
 import { figure } from './measure.js'
 
-const [ROUNDS, PHASE_MS, CLIENTS_AT_ONCE] = [5, 6000, 60]
+const [ROUNDS, PHASE_MS, CLIENTS_AT_ONCE] = [20, 6000, 60]
 const [PEOPLE, DOCUMENTS, QUESTIONS] = [30, 40, 200]
-/** The gates have 4 MiB of room. The rest is for the objects of open requests, and for compiled code. */
-const MOST_GROWTH = 24e6
+/** The gates have 4 MiB of room. The rest is for the buffers of sockets, the objects of open requests, and compiled code. */
+const MOST_GROWTH = 32e6
 
 export async function stress() {
   const random = seeded(1)

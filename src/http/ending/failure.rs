@@ -40,6 +40,7 @@ pub fn judge_word(word: &str) -> Result<(), Reason> {
     }
 }
 
+/// Refuses a record that states a failure, itself or in one of its envelopes.
 pub fn judge_fields(record: Node, depth: usize) -> Result<(), Reason> {
     // Looked up once, as a record may repeat a name any number of times.
     let complains = LazyCell::new(|| has_complaint(record));

@@ -7,6 +7,7 @@
 use crate::reason::Reason::{self, *};
 use Sign::*;
 
+/// What a value at a row's path says about the answer.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sign {
     /// The table lists all of this format's text, and it must have some.
@@ -50,6 +51,7 @@ pub enum Sign {
     Private,
 }
 
+/// The kinds of item in OpenAI's `output` that ask nothing of the client.
 pub const OWN_OUTPUT: [&str; 8] = [
     "message",
     "reasoning",
@@ -220,6 +222,7 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("*tool_start", "", &[Ran]),
 ];
 
+/// Whether a record's kind fits the pattern of a row.
 pub fn is_of_kind(kind: &str, pattern: &str) -> bool {
     match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
         (None, None) => kind == pattern,

@@ -8,6 +8,7 @@ use std::rc::Rc;
 /// A stream has few kinds of record. Any beyond these are looked up each time.
 const REMEMBERED: usize = 64;
 
+/// A row of the table, without its pattern.
 pub struct Row {
     pub path: &'static str,
     pub signs: &'static [Sign],
@@ -23,6 +24,7 @@ pub struct Kind {
     pub is_aside: bool,
 }
 
+/// The kinds of record that one answer has had so far.
 #[derive(Default)]
 pub struct Kinds(Vec<Rc<Kind>>);
 

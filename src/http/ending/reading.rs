@@ -13,6 +13,7 @@ use crate::http::framing::{Framing, Record};
 use crate::json::Node;
 use crate::reason::Reason;
 
+/// What the records so far have shown of an answer.
 pub struct Reading<'a> {
     framing: Framing,
     has_records: bool,
@@ -73,6 +74,7 @@ impl<'a> Reading<'a> {
         self.read(record.name, json, Place::Top)
     }
 
+    /// After the last record: whether the answer may be stored, and on which terms.
     pub fn verdict(&self) -> Result<Terms, Refusal> {
         // `[DONE]` is an event, so another framing cannot be expected to have it.
         let lacks_done = self.needs_done && !self.has_done && self.framing == Framing::Events;

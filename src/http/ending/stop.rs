@@ -53,6 +53,7 @@ impl Stops {
         Ok(())
     }
 
+    /// Records that the answer with this `index` has begun, and whether it has stopped well.
     pub fn note(&mut self, answer: Node, stopped: bool) -> Result<(), Reason> {
         let index: usize = answer.field("index").raw().parse().unwrap_or_default();
         self.0.resize(self.0.len().max(index.saturating_add(1).min(MAX_ANSWERS)), None);

@@ -21,6 +21,7 @@ impl<'a> Tools<'a> {
         Self { reading, called: Vec::new(), harmless: Vec::new(), returned: Vec::new(), writing: None }
     }
 
+    /// Records the call of a tool, which a result has to follow.
     pub fn called(&mut self, call: Node) {
         let (id, name) = (id_of(call), name_of(call));
         // The model's provider has tools of its own, such as a web search. A dynamic one is the app's, through MCP.
@@ -44,6 +45,7 @@ impl<'a> Tools<'a> {
         self.returned.push(id_of(result));
     }
 
+    /// Records a tool that the server has run.
     pub fn ran(&mut self, call: Node) {
         let name = name_of(call);
         if !self.reading.contains(&name) {
@@ -51,10 +53,12 @@ impl<'a> Tools<'a> {
         }
     }
 
+    /// Whether a call has no result, and so is for the client to run.
     pub fn asks_the_client(&self) -> bool {
         !is_within(&self.called, &self.returned)
     }
 
+    /// Refuses the answer if the server ran a tool that the user has not listed as reading.
     pub fn only_read(&self) -> Result<(), Refusal> {
         // After an approval, a stream has a tool's result and not its name.
         let unnamed = (!is_within(&self.returned, &self.harmless)).then_some("");

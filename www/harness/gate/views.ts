@@ -5,7 +5,7 @@ import { ask } from './ask.ts'
 import type { Call } from './call.ts'
 import { readRecords } from './store.ts'
 
-export interface Write {
+interface Write {
   key: string
   record: Bytes
   storeSeconds: number
