@@ -74,6 +74,14 @@ test.each([
   expect(await stores(w, 500 * KB)).toBe(true)
 })
 
+test('a stream that is cancelled while it is being read ahead gives all of its room back', async () => {
+  const w = roomy(500 * KB)
+  makes(w, 300 * KB)
+  for (let n = 0; n < 10; n++) await (await w.send(ann, { body: `${n}` })).body.cancel()
+  await until(() => w.events.length === 10)
+  expect(await stores(w, 500 * KB)).toBe(true)
+})
+
 test('room that has not been used for a minute goes to whoever needs it, and no half answer passes for whole', async () => {
   vi.useFakeTimers({ toFake: ['Date'] })
   const [w, body] = [roomy(700 * KB), openBody()]

@@ -28,6 +28,8 @@ export class Tap {
   #limit: number
   /** How much of the copy has been passed on. */
   #sent = 0
+  /** Whether the reader of `stream` has cancelled it. */
+  #isLeft = false
   #ending: Ending | undefined
   /** What did not fit of the last chunk. */
   #rest: Uint8Array | undefined
@@ -55,6 +57,7 @@ export class Tap {
   letGo(limit = 0): void {
     this.isLetGo = true
     this.#limit = Math.min(this.#limit, limit)
+    if (this.#isLeft) this.#sent = this.#copied.length
     if (this.#sent === 0 || (this.#copied.isLost && this.#sent < this.#copied.length)) return
     const unsent = this.#sent < this.#copied.length ? this.bytes.subarray(this.#sent) : undefined
     this.#copied.clear()
@@ -70,7 +73,6 @@ export class Tap {
 
   /** The whole body, to be taken once. It closes or breaks after `beforeEnd`. */
   stream(beforeEnd?: Promise<void>): ReadableStream<Uint8Array> {
-    let cancelled = false
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
       this.isRead = true
       try {
@@ -86,15 +88,14 @@ export class Tap {
         controller.close()
       } catch (error) {
         // After a cancel, the reader has asked for no more, and nothing broke.
-        if (!cancelled) this.onBreak?.(error)
+        if (!this.#isLeft) this.onBreak?.(error)
         this.cancel(error)
         controller.error(error)
       }
     }
     const cancel = (reason: unknown): void => {
-      cancelled = true
+      this.#isLeft = true
       this.cancel(reason)
-      this.#sent = this.#copied.length
       if (this.isLetGo) this.letGo()
     }
     // With no queue, an error cannot overtake the chunks that came before it.

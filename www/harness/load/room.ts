@@ -1,6 +1,9 @@
 /** When room is short, a claim that nobody has used for this long loses it. In workerd, its request may have died. */
 const IDLE_MS = 60_000
 
+/** Past this many, room counts as short, since each claim also takes memory that its bytes do not show. */
+const MANY_CLAIMS = 10_000
+
 /** A share of the room. */
 export interface Claim {
   /** Lets go of the bytes. It must not touch a stream or a timer, as another request calls it. */
@@ -20,15 +23,15 @@ export class Room {
 
   /** Whether there is room for this many more bytes. */
   has(bytes: number, asker?: Claim): boolean {
-    if (this.#used + bytes <= this.#limit) return true
+    const fits = (): boolean => this.#used + bytes <= this.#limit
+    if (fits() && this.#claims.size < MANY_CLAIMS) return true
     for (const [claim, { usedAt }] of this.#claims) {
-      if (Date.now() - usedAt < IDLE_MS) return false
+      if (Date.now() - usedAt < IDLE_MS || (fits() && this.#claims.size < MANY_CLAIMS)) break
       if (claim === asker) continue
       this.set(claim, 0)
       claim.evict()
-      if (this.#used + bytes <= this.#limit) return true
     }
-    return false
+    return fits()
   }
 
   /** Whether they would leave half of the room free. Requests ask this, so that they cannot crowd out their answers. */
