@@ -10,8 +10,8 @@ import { figure } from './measure.js'
 
 const [ROUNDS, PHASE_MS, CLIENTS_AT_ONCE] = [20, 6000, 60]
 const [PEOPLE, DOCUMENTS, QUESTIONS] = [30, 40, 200]
-/** The gates have 4 MiB of room. The rest is for the buffers of sockets, the objects of open requests, and compiled code. */
-const MOST_GROWTH = 32e6
+/** Half of a Worker's memory. The gates have 4 MiB of room, which does not count sockets, or records on their way to and from Redis. */
+const MOST_GROWTH = 64e6
 
 export async function stress() {
   const random = seeded(1)
@@ -91,12 +91,15 @@ export async function stress() {
     const before = await memory()
     const load = Promise.all([repeat(change), ...Array.from({ length: CLIENTS_AT_ONCE }, () => repeat(ask))])
     const most = hosts.map(() => 0)
+    /** While the authorizer hangs no body is open, so what is held then would show a leak. */
+    const floors = []
     for (let round = 0; round < ROUNDS; round++) {
       for (hanging of ['Redis', 'authorizer', 'nothing']) {
         const { hits } = counts
         redis.hang(hanging === 'Redis')
         await Promise.race([load, sleep(PHASE_MS)])
         const grown = (await memory()).map((bytes, n) => bytes - before[n])
+        if (hanging === 'authorizer') floors.push(grown)
         for (const [n, bytes] of grown.entries()) most[n] = Math.max(most[n], bytes)
         console.log(
           `${hanging} hangs: ${counts.hits - hits} hits; grown by ${grown.map((it) => figure(it / 1e6)).join(', ')} MB`,
@@ -108,6 +111,10 @@ export async function stress() {
     await load
     console.log(counts, `at most ${most.map((it) => figure(it / 1e6)).join(', ')} MB on Node, Node and workerd`)
     ok(counts.leaks === 0, 'no leak')
+    ok(
+      floors.at(-1).every((bytes, n) => bytes - floors.at(-6)[n] < 2e6),
+      'memory levels off',
+    )
     ok(Math.max(...most) < MOST_GROWTH, 'memory stays within its limits')
   } finally {
     isRunning = false

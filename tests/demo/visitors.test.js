@@ -13,7 +13,7 @@ test('a question with a typo finds its passage, and one that no document covers 
   for (const [person, question, text, verdict] of [
     ['dara', 'what did the board decide about the aquisition', '£4.1 million', 'may read all of this'],
     ['ben', 'whats my holiday allowance', '25 days', 'may read all of this'],
-    ['ben', 'how many sick days do i get', 'No document matches', 'The search found no document'],
+    ['ben', 'how many sick days do i get', 'No document matches', 'nothing to leak'],
     ['ben', 'revenue forcast', 'No document matches', 'Ben may not read it'],
   ]) {
     await ask(page, person, question)

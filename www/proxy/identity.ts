@@ -1,4 +1,4 @@
-import type { Identify } from 'mayread'
+import { type Identify, MayreadError, type Principal } from 'mayread'
 import { bearer } from 'mayread/jwt'
 import { principalOf, problem, unauthorized } from '#internal'
 import type { Settings } from './settings.ts'
@@ -32,7 +32,7 @@ function identifyAt(url: string, settings: Settings): Identify {
     principalClaim: [settings.PRINCIPAL_CLAIM ?? 'sub'].flat(),
     groupsClaim: [settings.GROUPS_CLAIM ?? 'groups'].flat(),
   }
-  return async (request) => {
+  async function identify(request: Request): Promise<Principal | Response> {
     const credentials = credentialsOf(request.headers, settings)
     if (credentials.length === 0) return unauthorized()
     const reply = await fetch(url, {
@@ -49,4 +49,10 @@ function identifyAt(url: string, settings: Settings): Identify {
     const claims = JSON.parse(text, (_, value) => (Number.isSafeInteger(value) ? String(value) : value))
     return principalOf(claims, paths) ?? unauthorized()
   }
+  return (request) =>
+    identify(request).catch((cause: unknown) => {
+      throw new MayreadError('invalid_principal', 'IDENTITY_URL gave no whole reply in JSON within TIMEOUT_MS', {
+        cause,
+      })
+    })
 }

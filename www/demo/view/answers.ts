@@ -58,7 +58,7 @@ export function showCounts(exchanges: readonly Exchange[]): void {
   }
   fill(
     part('requests'),
-    `Running counts, over ${exchanges.length === 1 ? 'one request' : `${exchanges.length} requests`} up to this step. A leak or a stale answer saves no call.`,
+    `Running counts, over ${exchanges.length === 1 ? 'one request' : `${exchanges.length} requests`} up to this step, earlier stories included. A leak or a stale answer saves no call.`,
   )
 }
 
@@ -101,7 +101,7 @@ function explain(exchange: Exchange, side: Side, isPast: boolean): string {
 function nothingShown({ person, mayread }: Exchange): string {
   return mayread.decision.withheldIds.length > 0
     ? `A document matches, but ${person.name} may not read it and is not told of it.`
-    : 'The search found no document on this.'
+    : 'There was nothing to leak.'
 }
 
 function passageOf({ person, moment }: Exchange, passage: Passage): HTMLElement {

@@ -46,10 +46,10 @@ export function mountControls(act: (action: Action) => void, form: AskForm): (wo
 
   return (world, shown) => {
     for (const radio of radios) radio.checked = radio.value === world.share
-    for (const { name, number } of revisions) number.value = `at ${world.revisions[name]}`
+    for (const { name, number } of revisions) number.value = `now ${world.revisions[name]}`
     fill(
       part('clock'),
-      `Lets time pass: ${world.minutes} minutes so far. Both caches keep an answer for ${TTL_MINUTES}.`,
+      `Lets time pass: ${world.minutes} minutes so far. Both caches keep an answer for ${TTL_MINUTES} minutes.`,
     )
     down.checked = !world.authorizerUp
     last = shown

@@ -29,7 +29,7 @@ function key({ person, moment, mayread: { decision } }: Exchange): HTMLElement {
     'passed',
     'The same question',
     h('p', {}, `It looks among ${readers[moment.share]}.`),
-    note('Capitals, a greeting and a question mark make no difference.'),
+    note('A capital at the start of a word, a greeting and a question mark make no difference.'),
     bumped.length > 0 && note(`It skips answers from an earlier ${list(bumped.map(([, word]) => word))} revision.`),
   )
 }
@@ -91,12 +91,15 @@ function pipeline(exchange: Exchange): HTMLElement {
   return stage('Retrieval', 'passed', 'Searched afresh', body)
 }
 
-function outcome({ person: { name }, mayread: { decision } }: Exchange): HTMLElement {
+function outcome({ person: { name }, moment, mayread: { decision } }: Exchange): HTMLElement {
+  const hasDeleted = decision.checks[0]?.sources.some(
+    ({ id, role }) => role === 'used' && fileOf(moment.files, id).deleted,
+  )
   const reasons: Partial<Record<Reason, string>> = {
     released: `${name} may read all that the answer used, and no document that was left out of it.`,
     no_entry: 'There was no answer to reuse.',
     expired: 'The stored answer was too old.',
-    source_unreadable: `The stored answer has a source that ${name} cannot read.`,
+    source_unreadable: `The stored answer has a source that ${name} cannot read${hasDeleted ? ', as it has been deleted' : ''}.`,
     source_changed: 'A source has changed since the stored answer was made.',
     withheld_readable: `${name} may read more than went into the stored answer.`,
     authorizer_failed: 'Without the authorizer, the stored answer cannot be released.',

@@ -31,7 +31,7 @@ export const SYNONYMS = new Map(
     pay: 'paid',
     remote: 'wfh hybrid telework',
     parent: 'parental maternity paternity baby',
-    acquisition: 'acquire acquiring acquired takeover merger buyout',
+    acquisition: 'acquire acquiring acquired buying takeover merger buyout',
     expense: 'reimburse reimbursed reimbursement',
     meal: 'food dinner lunch',
     laptop: 'computer',
@@ -53,6 +53,8 @@ export function wordsOf(text: string): string[] {
     .normalize()
     .toLowerCase()
     .replace(/\b(work(?:ing)?) (?:from|at) home\b/g, '$1 remotely')
+    .replace(/สงกราน(?!ต์)ต?/g, 'สงกรานต์')
+    .replace(/(?:ลา)?พักร้อน/g, ' holiday ')
     .replace(/\bpay ?day\b/g, 'salary paid month')
     .replace(/\b(?:annual leave|(days?|time) off)\b/g, '$1 holiday')
   return [...SEGMENTER.segment(plain)]
