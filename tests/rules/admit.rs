@@ -7,6 +7,9 @@ use mayread::gate::record::{Stored, write_index};
 use mayread::reason::Reason::{self, *};
 use serde_json::{Value as Json, json};
 
+/// Eight random bytes, and the time 1000.
+const ID: &[u8] = &[1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0, 0, 0x40, 0x8f, 0x40];
+
 /// `catalog` lists each readable id, as `id` or `id@version`.
 fn admission(change: Json) -> Result<Admission, Reason> {
     let base = json!({"used": ["a"], "withheld": [], "catalog": ["a"], "at": 1000, "ttl": 4, "now": 1500});
@@ -24,7 +27,7 @@ fn admission(change: Json) -> Result<Admission, Reason> {
     receipt.terms.max_age = given["maxAge"].as_f64();
     receipt.terms.expires_at = given["expiresAt"].as_f64();
     let catalog: Vec<_> = given["catalog"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
-    let fresh = Fresh { entry_id: &[0xab], receipt: &receipt, listings: &standings(&["a", "b"], &catalog), length: 3 };
+    let fresh = Fresh { entry_id: &ID[..8], receipt: &receipt, listings: &standings(&["a", "b"], &catalog), length: 3 };
     admit(&Start { snapshot, share, at: number("at"), ttl_seconds: number("ttl") }, &fresh, number("now"))
 }
 
@@ -32,7 +35,7 @@ fn admission(change: Json) -> Result<Admission, Reason> {
 fn an_entry_records_each_source_once_at_the_catalogs_version() {
     let used = json!([{"id": "a", "version": 7}, {"id": "b", "version": "x"}, {"id": "a", "version": "7"}]);
     let admitted = admission(json!({"used": used, "withheld": ["c", "c"], "catalog": ["a@7", "b"]})).unwrap();
-    assert_eq!(admitted.index, write_index("shared", &[entry(&["a@7", "b"], &["c"])]));
+    assert_eq!(admitted.index, write_index("shared", &[Stored { id: ID, ..entry(&["a@7", "b"], &["c"]) }]));
     assert_eq!(admitted.store_seconds, 4.0);
 }
 
@@ -48,7 +51,7 @@ fn an_answer_that_lacks_what_its_mode_needs_is_kept_for_the_asker() {
     ] {
         let generations = if key == "own" { &BOTH[..] } else { &TENANT[..] };
         let admitted = admission(change).unwrap();
-        let index = write_index(key, &[Stored { generations, ..entry(&["a"], &[]) }]);
+        let index = write_index(key, &[Stored { id: ID, generations, ..entry(&["a"], &[]) }]);
         assert_eq!((admitted.key.as_str(), admitted.shared, admitted.index), (key, key == "shared", index));
     }
 }
