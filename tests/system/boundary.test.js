@@ -96,6 +96,12 @@ async function useMatching() {
   await w.ask(ann, { body: '{}' })
 }
 
+async function useCoalescing() {
+  const w = world({ share: 'tenant' })
+  w.grants.bob = ['a']
+  await Promise.all([w.ask(ann), w.ask(bob)])
+}
+
 async function useGate() {
   const reader = fc.constantFrom(...READERS)
   const step = (type, fields) => fc.record({ type: fc.constant(type), ...fields })
@@ -107,7 +113,7 @@ async function useGate() {
 }
 
 beforeAll(async () => {
-  for (const use of [useCore, useHttp, useReceipts, useMatching, useGate]) await use()
+  for (const use of [useCore, useHttp, useReceipts, useMatching, useCoalescing, useGate]) await use()
 })
 
 async function compile(lines) {

@@ -169,6 +169,8 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
       [401, 503],
       [302, 503],
       [500, 503],
+      // Three failures in a row are an outage, which a good reply ends.
+      [200, 200],
     ]) {
       mocks.at['/files/a/meta'] = [reply]
       expect((await send('/ask', { headers: { cookie: 'sid=1' } })).status).toBe(status)

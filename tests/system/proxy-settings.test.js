@@ -171,7 +171,7 @@ describe('as people type them,', () => {
 
 test('the page lists exactly the settings that there are, and its example is whole', async () => {
   const page = await readFile(new URL('../../docs/deploy.md', import.meta.url), 'utf8')
-  const listed = [...page.matchAll(/^\| `([A-Z_]+)` /gm)].map(([, name]) => name)
+  const listed = page.match(/^\| `[A-Z_]+`[^|]*/gm).flatMap((cell) => cell.match(/[A-Z_]+/g))
   const { settings } = readSettings({ ...JSON.parse(await documented('json')), ORIGIN_SECRET })
   expect(listed.sort()).toEqual(Object.keys(settings).sort())
 })

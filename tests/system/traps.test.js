@@ -96,13 +96,15 @@ test.each([
 })
 
 test('a wrapped function rejects with rules_failed, or gives its value unstored, and then works', async () => {
-  const call = (w) =>
-    w.gate
-      .wrap('ask', (_, { filter }) => filter(['a', 'c']))(ann, 'q')
-      .then(
-        ({ value, hit }) => `${value} ${hit}`,
-        ({ code }) => code,
-      )
+  async function call(w) {
+    try {
+      // `wrap` itself calls a rule, so a trap may come before there is a function.
+      const { value, hit } = await w.gate.wrap('ask', (_, { filter }) => filter(['a', 'c']))(ann, 'q')
+      return `${value} ${hit}`
+    } catch ({ code }) {
+      return code
+    }
+  }
   for await (const { w, result } of withEachTrap(() => {}, call)) {
     expect(['rules_failed', 'a false']).toContain(result)
     expect([await call(w), await call(w)]).toEqual(['a false', 'a true'])
