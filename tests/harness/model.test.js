@@ -74,3 +74,12 @@ test.each(MODES)(
     expect(totals.sharedHits > 0).toBe(share !== 'principal')
   },
 )
+
+// Too rare for the short run to come upon.
+test('while the store is down, a waiter hits and a later request does not', async () => {
+  const ask = { type: 'ask', reader: READERS[0], question: 0 }
+  const totals = { hits: 0, misses: 0 }
+  const operations = [{ type: 'fault', part: 'get' }, { ...ask, during: [[ask]] }, ask]
+  await play({ share: 'principal', sealed: true, through: 'wrap' }, operations, totals)
+  expect(totals).toMatchObject({ hits: 1, misses: 2 })
+})

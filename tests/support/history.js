@@ -74,7 +74,9 @@ export async function play({ share, sealed, through, matching = 'exact' }, opera
     const others = []
     const request = { reader, question, spelling, personal, secrets, pause: pauses(during, others) }
     request.views = [viewOf(request)]
+    request.begun = model.begun
     running.add(request)
+    const earlier = Math.min(...[...running].map(({ begun }) => begun))
     if (running.size > 1) for (const each of running) each.crowded = true
     const { answer, hit, pieces, began } = await send(request)
     running.delete(request)
@@ -86,7 +88,10 @@ export async function play({ share, sealed, through, matching = 'exact' }, opera
     const calm = views.length === 1 && !view.fault && (TRACKED || !request.crowded)
     if (calm && !answer && (shadow || model.mayRead(view, view.context))) broken.push('an answer when nothing is wrong')
     if (hit && shadow) broken.push('no hit in shadow mode')
-    if (hit && views.every((it) => it.fault && it.fault !== 'set')) broken.push('no hit during an outage')
+    // Each part must have worked at some moment. A waiter needs no store to be handed an answer that was under way.
+    const wasDown = (...faults) => views.every((it) => faults.includes(it.fault))
+    if (hit && (wasDown('authorize', 'nonsense') || wasDown('catalog') || (wasDown('get') && answer.number <= earlier)))
+      broken.push('no hit during an outage')
     if (repeat && calm && answer && !shadow && view.context.length > 0) {
       totals.repeats++
       if (!(await ask({ reader, question, spelling }))) broken.push('an immediate repeat hits')
