@@ -59,9 +59,18 @@ describe('the tarball', () => {
   test('holds no Rust and no tests', () => {
     const files = globSync(['**/*.*', '**/.*'], { cwd: join(consumer.folder, 'node_modules/mayread') })
     expect(files).toContain('www/harness/dist/workerd/mayread_bg.wasm')
-    expect(files.filter((file) => !/^(README\.md|package\.json|www\/(harness\/dist|proxy)\/\w.*)$/.test(file))).toEqual(
-      [],
-    )
+    expect(
+      files.filter((file) => !/^(README\.md|package\.json|(docs|www\/harness\/dist|www\/proxy)\/\w.*)$/.test(file)),
+    ).toEqual([])
+  })
+
+  test('holds the pages that the README and --help point to', async () => {
+    const { stdout } = await execute(process.execPath, [join(consumer.folder, 'node_modules/.bin/mayread'), '--help'])
+    const readme = await consumer.read('node_modules/mayread/README.md')
+    for (const text of [stdout, readme]) {
+      for (const page of text.match(/docs\/[\w-]+\.md/g))
+        expect(await consumer.read(`node_modules/mayread/${page}`)).toMatch(/^# /)
+    }
   })
 
   test('leaves out the secrets and the local KV of a proxy that was tried in the checkout', async () => {

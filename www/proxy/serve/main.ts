@@ -12,7 +12,7 @@ Runs the answer cache as a proxy in front of a RAG service.
   -h, --help     Shows this text.
   -v, --version  Shows the version.
 
-The settings are described in docs/deploy.md of the project:
+The settings are described in node_modules/mayread/docs/deploy.md:
 
 ${settingNames('serve')
   .join(' ')
