@@ -237,6 +237,8 @@ describe.each(['node', 'workerd'])('on %s', (host) => {
       site.origin = answering('yes', { 'mayread-receipt': JSON.stringify({ used }) })
       await site.ask()
       expect(await site.ask()).toMatchObject(host === 'node' ? { status: 502 } : { status: 200, cache: 'hit' })
+      const [{ detail }] = await site.decisions(2)
+      expect(detail).toEqual(host === 'node' ? expect.stringContaining('--max-http-header-size') : undefined)
     })
 
     test("gets what the gate's side adds under Mayread-*, though the client's Connection names it", async () => {
@@ -259,10 +261,14 @@ describe.each(['node', 'workerd'])('on %s', (host) => {
   describe('an unreachable origin', async () => {
     const site = useSite(host, { env: { ORIGIN: `http://127.0.0.1:${await freePort()}` } })
 
-    test('gives a 502 that does not name it', async () => {
+    test('gives a 502 that does not name it, and tells the operator why', async () => {
       const { status, headers, text } = await site.ask()
       expect([status, JSON.parse(text)]).toEqual([502, { type: 'about:blank', title: 'Bad Gateway', status: 502 }])
       expect(headers).toMatchObject({ 'content-type': 'application/problem+json', 'cache-status': 'mayread; fwd=miss' })
+      const [{ detail }] = await site.decisions(1)
+      expect(detail).toBe(
+        `the service gave no reply that could be passed on${host === 'node' ? ' (ECONNREFUSED)' : ''}`,
+      )
     })
   })
 })

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { launchChromium } from '../support/browser.js'
 import { ORIGIN_SECRET, startProxy } from '../support/proxy.js'
 import { signedIn, startMocks } from '../support/proxy-mocks.js'
-import { listen } from '../support/server.js'
+import { freePort, listen } from '../support/server.js'
 
 const SITE = 'https://app.example.com'
 const ann = await signedIn()
@@ -126,6 +126,16 @@ describe('the origin', () => {
     }
   })
 
+  test('keeps a redirect on https behind a balancer that ends TLS, for that client alone', async () => {
+    const { mocks, proxy, ask } = await setUp()
+    mocks.respond = (response) => response.writeHead(307, { location: '/origin/ask/' }).end()
+    const locationFor = async (proto) => (await ask({ ...ann, 'x-forwarded-proto': proto })).headers.get('location')
+    for (const proto of ['https', 'HTTPS', 'https, http'])
+      expect(await locationFor(proto)).toBe(`${proxy.url.replace('http:', 'https:')}/ask/`)
+    for (const proto of ['http', 'javascript', 'https://elsewhere.test/?'])
+      expect(await locationFor(proto)).toBe(`${proxy.url}/ask/`)
+  })
+
   test('streams to the client before its answer has ended', async () => {
     const { mocks, proxy, ask } = await setUp({ CORS_ORIGINS: SITE })
     let open
@@ -172,6 +182,12 @@ describe('the log', () => {
       { event: 'decision', outcome: 'blocked', reason: 'source_unreadable' },
     ])
     expect(proxy.lines.join()).not.toMatch(/the question|answer \d|eyJ/)
+  })
+
+  test('says so when the key set cannot be fetched', async () => {
+    const { ask } = await setUp({ JWKS_URL: `http://127.0.0.1:${await freePort()}/keys` })
+    const log = { reason: 'identify_refused', detail: 'bearer: the key set could not be fetched or read' }
+    expect(await ask(ann)).toMatchObject({ status: 503, log })
   })
 
   test('keeps an id as text on its line', async () => {

@@ -45,7 +45,7 @@ export function bearer<Given extends keyof OneTenantOptions = never>(
     if (!scheme) return challenge()
     const from = Date.now()
     const claims = await verify(header.slice(scheme[0].length))
-    if (claims instanceof KeysUnavailable) return because(problem(503), claims)
+    if (claims instanceof KeysUnavailable) return because(problem(503), { error: claims, detail: claims.message })
     if (claims === 'invalid_token') return challenge('The token is expired, malformed or not for this service')
     const principal = principalOf(claims, settings)
     if (!principal) return challenge('The token does not name a tenant and a principal')

@@ -41,7 +41,7 @@ export function createOrigin(settings: Settings): Forward {
     const response = await forward(copyOf(request, { headers }), context)
 
     const location = response.headers.get('location')
-    if (location !== null) response.headers.set('location', throughProxy(location, base, url))
+    if (location !== null) response.headers.set('location', throughProxy(location, base, asClientSaw(request)))
     return response
   }
 }
@@ -52,6 +52,15 @@ function passFor({ tenantId, principalId, groups }: Principal, key: Uint8Array):
   return new SignJWT({ tenant: tenantId, sub: principalId, groups, exp })
     .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
     .sign(key)
+}
+
+/**
+ * Behind a load balancer that ends TLS, the request's own URL says http, and a redirect there would send a token in the
+ * clear. A client that forges the header changes its own redirect alone, as none is stored.
+ */
+function asClientSaw({ url, headers }: Request): URL {
+  const isSecure = /^https\s*(,|$)/i.test(headers.get('x-forwarded-proto') ?? '')
+  return new URL(isSecure ? url.replace(/^http:/, 'https:') : url)
 }
 
 /** Frameworks redirect to their own host, to add or drop a slash, where the client would be refused. */

@@ -61,7 +61,7 @@ export class HttpJob implements Job<Made, Response> {
       identity = await report.part('identify', () => identify(this.#request, { env }))
       if (isResponse(identity)) {
         this.#status = identity.status
-        return { reason: 'identify_refused', response: this.#heed(identity, 'identify') }
+        return { reason: 'identify_refused', response: this.#heed(identity, 'identify', report) }
       }
     } catch (error) {
       this.#gate.onError(error, 'identify')
@@ -98,7 +98,7 @@ export class HttpJob implements Job<Made, Response> {
     const headers = new Headers(response.headers)
     const body = (await decodedBody(response, headers))?.getReader() ?? null
     const made = {
-      response: this.#heed(response, 'origin'),
+      response: this.#heed(response, 'origin', draft.call.report),
       headers,
       body,
       namesLate: false,
@@ -131,9 +131,12 @@ export class HttpJob implements Job<Made, Response> {
     return status === undefined ? { route } : { route, status }
   }
 
-  #heed(response: Response, part: Part): Response {
-    const error = causeOf(response)
-    if (error && !this.client.signal.aborted) this.#gate.onError(error, part)
+  #heed(response: Response, part: Part, report: Report): Response {
+    const cause = causeOf(response)
+    if (cause && !this.client.signal.aborted) {
+      this.#gate.onError(cause.error, part)
+      report.write({ detail: cause.detail })
+    }
     return response
   }
 }

@@ -53,10 +53,15 @@ export function problem(status: Status, headers: Record<string, string> = {}, de
   })
 }
 
-/** Keeps the error behind a response that a part gives in place of throwing, for `onError`. */
-export const because = (response: Response, error: unknown): Response => Object.assign(response, { [CAUSE]: error })
+/** Why a part gave a response in place of throwing: the `error` is for `onError`, and the `detail` for the decision. */
+interface Cause {
+  error: unknown
+  detail: string
+}
 
-export const causeOf = (response: Response): unknown => (response as { [CAUSE]?: unknown })[CAUSE]
+export const because = (response: Response, cause: Cause): Response => Object.assign(response, { [CAUSE]: cause })
+
+export const causeOf = (response: Response): Cause | undefined => (response as { [CAUSE]?: Cause })[CAUSE]
 
 /** Not `instanceof`: some Node servers replace the global class with one of their own. */
 export function isResponse(value: unknown): value is Response {

@@ -64,7 +64,7 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
       } as RequestInit)
     } catch (error) {
       checkRuntime(target)
-      return because(badGateway(), error)
+      return because(badGateway(), { error, detail: whyNoReply(error) })
     }
     // No `Response` can be made with such a status.
     if (response.status > 599) {
@@ -86,6 +86,14 @@ function checkRuntime(url: URL): void {
   } catch {
     throw optionError('proxyTo', 'it needs a compatibility date from 2024-11-11, or the flag cache_option_enabled')
   }
+}
+
+/** By the error's code alone, which Node's `fetch` gives. Its message could quote the URL, and so a question. */
+function whyNoReply(error: unknown): string {
+  const code = (error as { cause?: { code?: string } } | undefined)?.cause?.code
+  if (code === 'UND_ERR_HEADERS_OVERFLOW')
+    return "the service's reply headers exceed Node's --max-http-header-size; raise that, or let the receipt follow in the stream"
+  return `the service gave no reply that could be passed on${code ? ` (${code})` : ''}`
 }
 
 function badGateway(): Response {
