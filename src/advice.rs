@@ -130,8 +130,20 @@ fn for_reason(missed: &Missed, dialect: Dialect) -> Option<String> {
         Reason::ForeignCall => {
             &["an inner call is for another gate or principal. Use one gate, and pass context.principal on."]
         }
-        Reason::UntrackedCall => {
-            &["this runtime cannot tell which answer a call is for. In a Worker, set the flag nodejs_als."]
+        Reason::TooManyGuards => &[
+            "other calls allow its askers more than 1,024 ids within ten seconds, and each of those guards the answer. ",
+            "Where no answer is made from a list, ask your authorizer about it, and not gate.filter.",
+        ],
+        Reason::ToolsUnseen => &[
+            "it has the option tools, but the gate cannot see which tools run. ",
+            by(
+                "Call the model through a library that the gate watches, with its telemetry on.",
+                "Have the back end send its tool calls in the stream.",
+            ),
+        ],
+        Reason::InvalidJson => &[&shown, " is not JSON. Convert it to a string, a number, an array or a plain object."],
+        Reason::DuplicateName => {
+            &["the gate already has another function of this name. Make each function once, under a name of its own."]
         }
         _ => return None,
     };

@@ -43,10 +43,13 @@ pub enum Reason {
     ManyOperations,
     KeyBypass,
     KeyFailed,
+    InvalidJson,
+    DuplicateName,
     // Receipts
     NoSources,
     InvalidReceipt,
     ReceiptTooLarge,
+    TooManyGuards,
     ReceiptTrailer,
     ReceiptMissing,
     ReceiptLate,
@@ -56,7 +59,6 @@ pub enum Reason {
     NoStore,
     // Calls within calls
     ForeignCall,
-    UntrackedCall,
     NestedFailed,
     // Answers
     Status,
@@ -71,6 +73,7 @@ pub enum Reason {
     StoppedEarly,
     ToolCall,
     ToolRan,
+    ToolsUnseen,
 }
 
 /// Why a request or an answer is not cached.

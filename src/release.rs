@@ -29,6 +29,8 @@ pub struct Entry<'a, A> {
 pub enum Role {
     Used,
     Withheld,
+    /// Checked like a used id, though the model is not known to have seen it.
+    Guard,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Tsify)]
@@ -72,10 +74,11 @@ impl<'a, A: Clone> Entry<'a, A> {
         alive(self.expires_at, now)?;
         for (_, role, verdict) in self.verdicts(standing) {
             match (role, verdict) {
-                (Role::Used, Verdict::Readable) | (Role::Withheld, Verdict::Unreadable) => {}
-                (Role::Used, Verdict::Unreadable) => return Err(Reason::SourceUnreadable),
-                (Role::Used, Verdict::Changed) => return Err(Reason::SourceChanged),
+                (Role::Withheld, Verdict::Unreadable) => {}
                 (Role::Withheld, _) => return Err(Reason::WithheldReadable),
+                (_, Verdict::Readable) => {}
+                (_, Verdict::Unreadable) => return Err(Reason::SourceUnreadable),
+                (_, Verdict::Changed) => return Err(Reason::SourceChanged),
             }
         }
         Ok(self.answer.clone())

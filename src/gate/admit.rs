@@ -1,10 +1,9 @@
 //! The entry that a whole answer becomes: where it is stored, and until when.
 
-use super::answer::may_be_shared;
 use super::directory;
 use super::keys::Share;
-use super::receipt::Receipt;
-use super::record::{Cost, StoredEntry, write_index};
+use super::receipt::{Receipt, Source};
+use super::record::{Cost, Kind, StoredEntry, write_index};
 use super::reply::{Reply, Standings};
 use super::snapshot::Snapshot;
 use super::views::{self, SharedRecords, Write};
@@ -26,7 +25,7 @@ pub struct WholeAnswer {
     pub ttl_seconds: f64,
     pub share: Share,
     pub receipt: Receipt,
-    /// Has the current version of each used id.
+    /// Has the current version of each used id and each guard.
     pub reply: Reply,
     /// Random bytes.
     pub nonce: Bytes,
@@ -94,17 +93,19 @@ fn place(
     now: f64,
 ) -> Result<Admission, Reason> {
     let WholeAnswer { snapshot, receipt, share, .. } = answer;
-    let shared_key = snapshot.shared_key.as_ref().filter(|_| may_be_shared(&receipt.terms, *share));
+    let shared_key = snapshot.shared_key.as_ref().filter(|_| receipt.terms.may_be_shared(*share));
     let (key, is_for_others) = (shared_key.unwrap_or(&snapshot.own_key), shared_key.is_some());
     let generations =
         |shared| snapshot.held.first().and_then(|held| held.generations(shared)).ok_or(Reason::StoreFailed);
     check_versions(receipt, standings)?;
     let entry = StoredEntry {
+        kind: Kind::Answer,
         id: &[&answer.nonce[..], &answer.made_at.to_le_bytes()].concat(),
         generations: &generations(is_for_others)?,
         expires_at,
-        used: receipt.used_ids().list().iter().map(|id| (*id, standings.version_of(id))).collect(),
-        withheld: receipt.withheld.iter().map(String::as_str).collect(),
+        used: receipt.readable_ids().list().iter().map(|id| (*id, standings.version_of(id))).collect(),
+        withheld: receipt.withheld.iter().chain(&receipt.withheld_guards).map(String::as_str).collect(),
+        own_counts: (receipt.used_ids().list().len(), receipt.withheld.len()),
         cost: Some(answer.cost),
         answer: 0..if is_for_others { answer.shared_length } else { answer.own_length },
     };
@@ -139,13 +140,16 @@ fn place(
 
 /// An entry records the current version of each source, so every copy that the model saw must have been at it.
 fn check_versions(receipt: &Receipt, standings: &Standings) -> Result<(), Reason> {
-    receipt.used.iter().try_for_each(|(id, seen)| match (standings.of(id).unwrap_or(Standing::Unreadable), seen) {
+    let check = |(id, seen): &Source, is_used: bool| match (standings.of(id).unwrap_or(Standing::Unreadable), seen) {
         (Standing::Unreadable, _) => Err(Reason::SourceUnreadable),
         (Standing::Disputed, _) => Err(Reason::SourceChanged),
-        (Standing::Readable(Some(_)), None) => Err(Reason::VersionUnknown),
+        (Standing::Readable(Some(current)), Some(seen)) if current != seen => Err(Reason::SourceChanged),
+        // A guard may come from a page that lists titles, and has no need of versions.
+        (Standing::Readable(Some(_)), None) if is_used => Err(Reason::VersionUnknown),
         // No later edit could end the entry, though the origin has said that one should.
-        (Standing::Readable(None), Some(_)) => Err(Reason::VersionUnchecked),
-        (Standing::Readable(current), seen) if current != seen.as_deref() => Err(Reason::SourceChanged),
+        (Standing::Readable(None), Some(_)) if is_used => Err(Reason::VersionUnchecked),
         _ => Ok(()),
-    })
+    };
+    receipt.used.iter().try_for_each(|it| check(it, true))?;
+    receipt.guards.iter().try_for_each(|it| check(it, false))
 }

@@ -6,7 +6,7 @@
 use super::record::NONCE_BYTES;
 use crate::encoding::{Fields, from_hex, hex};
 
-/// The start of the digest of a question, its tenant and its revisions. Two questions with one tag are purged together.
+/// The start of the digest of a question's topic. Two questions with one tag are purged together.
 pub type QuestionTag = [u8; 8];
 
 const CHECK_BYTES: usize = 4;

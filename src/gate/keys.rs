@@ -28,6 +28,9 @@ pub struct RequestKeys {
     pub keys: Keys,
     /// What an entry's id has of its question.
     pub question_tag: Bytes,
+    /// The same in record format 2, where it depended on all of the request, and the key of its generation.
+    pub former_tag: Bytes,
+    pub former_generation: String,
 }
 
 /// The gate's option `share`: who is offered an entry.
@@ -63,6 +66,16 @@ pub struct Subject {
     /// In the order of [`REVISIONS`].
     pub revisions: Vec<Option<String>>,
     pub share: Share,
+    pub topic: Topic,
+}
+
+/// Which question a request asks, for a purge by entry. That ends every answer on one topic in a tenant.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
+pub struct Topic {
+    /// The route, or the cached function.
+    pub place: String,
+    /// What the person typed. Where that cannot be found, the whole body is the question.
+    pub text: Option<String>,
 }
 
 const REVISIONS: [&str; 4] =
@@ -86,7 +99,10 @@ impl Identity {
         let question =
             subject.revisions.iter().map(|it| it.as_deref().unwrap_or_default()).fold(question, Fields::and).digest();
         let entry = |mode: &str| Fields::new(mode).and(question);
-        let tag: QuestionTag = question.first_chunk().copied().unwrap_or_default();
+        let tag_of = |digest: [u8; 32]| -> QuestionTag { digest.first_chunk().copied().unwrap_or_default() };
+        let Topic { place, text } = &subject.topic;
+        let tag =
+            tag_of(Fields::new("topic").and(place).and(text.as_ref().map_or(body_digest, String::as_bytes)).digest());
         let keys = Keys {
             tenant_generation: generation_key(&self.tenant_id, None),
             principal_generation: generation_key(&self.tenant_id, Some(&self.principal_id)),
@@ -100,7 +116,13 @@ impl Identity {
                 _ => None,
             },
         };
-        Ok(RequestKeys { keys, question_tag: tag.to_vec().into() })
+        let former_generation = question_key(&self.tenant_id, tag_of(question));
+        Ok(RequestKeys {
+            keys,
+            question_tag: tag.to_vec().into(),
+            former_tag: tag_of(question).to_vec().into(),
+            former_generation,
+        })
     }
 
     fn with_traits(&self, fields: Fields) -> Fields {

@@ -2,7 +2,7 @@
 
 use super::directory;
 use super::receipt::{Receipt, Terms};
-use super::record::{Cost, Record, StoredEntry};
+use super::record::{Cost, Kind, Record, StoredEntry};
 use super::reply::Reply;
 use super::snapshot::Snapshot;
 use crate::encoding::Bytes;
@@ -35,6 +35,10 @@ pub enum LookupVerdict {
     Ask {
         ask: Vec<String>,
     },
+    /// An entry of an earlier format is there. Read the store again, with the former generation.
+    ReadAgain {
+        with_former: bool,
+    },
     Hit {
         released: Released,
         checks: Vec<Check>,
@@ -51,7 +55,7 @@ pub enum LookupVerdict {
 #[derive(Debug, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Released {
-    pub nonce: Bytes,
+    pub entry: EntryName,
     pub shared: bool,
     /// The position in [`Snapshot::held`] of its record, or `None` for the handover.
     pub held_index: Option<usize>,
@@ -61,11 +65,20 @@ pub struct Released {
     pub cost: Option<Cost>,
 }
 
+/// What an entry's id is made from, beside the question.
+#[derive(Debug, Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct EntryName {
+    pub nonce: Bytes,
+    /// It keeps the id that it had in an earlier format.
+    pub is_former: bool,
+}
+
 /// How one entry fared, for the operator.
 #[derive(Debug, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Check {
-    pub nonce: Bytes,
+    pub entry: EntryName,
     pub shared: bool,
     pub reason: Reason,
     pub sources: Vec<CheckedSource>,
@@ -93,7 +106,9 @@ pub fn look_up(
     reply: Option<&Reply>,
     now: f64,
 ) -> Result<LookupVerdict, Error> {
-    let (offers, first_refusal) = offers(snapshot, options, now);
+    let Some((offers, first_refusal)) = offers(snapshot, options, now) else {
+        return Ok(LookupVerdict::ReadAgain { with_former: true });
+    };
     let Some(reply) = reply.filter(|_| !offers.is_empty()) else {
         let ask = offers.iter().flat_map(|offer| offer.stored.ids()).collect::<Ids>().to_vec();
         return Ok(if ask.is_empty() { miss(snapshot, first_refusal, Vec::new()) } else { LookupVerdict::Ask { ask } });
@@ -104,17 +119,20 @@ pub fn look_up(
         stored.ids().try_for_each(|id| standings.of(id).map(drop))?;
         let standing = |id: &str| standings.of(id).unwrap_or(Standing::Disputed);
         let verdict = entry.release(now, &standing);
+        let name = || EntryName { nonce: stored.nonce(), is_former: stored.kind == Kind::Former };
         if options.wants_checks {
-            let sources =
-                entry.verdicts(&standing).map(|(id, role, verdict)| CheckedSource { id: id.into(), role, verdict });
+            let sources = entry.verdicts(&standing).enumerate().map(|(position, (id, role, verdict))| {
+                let is_guard = role == Role::Used && position >= stored.own_counts.0;
+                CheckedSource { id: id.into(), role: if is_guard { Role::Guard } else { role }, verdict }
+            });
             let reason = verdict.clone().err().unwrap_or(Reason::Released);
-            checks.push(Check { nonce: stored.nonce(), shared, reason, sources: sources.collect() });
+            checks.push(Check { entry: name(), shared, reason, sources: sources.collect() });
         }
         match verdict {
             Ok(Range { start, end }) => {
-                let (nonce, receipt, cost) = (stored.nonce(), receipt_of(&stored, shared, expires_at), stored.cost);
+                let (entry, receipt, cost) = (name(), receipt_of(&stored, shared, expires_at), stored.cost);
                 return Ok(LookupVerdict::Hit {
-                    released: Released { nonce, shared, held_index, start, end, receipt, cost },
+                    released: Released { entry, shared, held_index, start, end, receipt, cost },
                     checks,
                 });
             }
@@ -135,7 +153,12 @@ fn miss(snapshot: &Snapshot, refusal: Option<Reason>, checks: Vec<Check>) -> Loo
 }
 
 /// The live entries in order of preference, the asker's own ones first, and why the first of the others is not live.
-fn offers<'a>(snapshot: &'a Snapshot, options: &'a LookupOptions, now: f64) -> (Vec<Offer<'a>>, Option<Reason>) {
+/// `None` if the snapshot lacks a generation that one of them needs.
+fn offers<'a>(
+    snapshot: &'a Snapshot,
+    options: &'a LookupOptions,
+    now: f64,
+) -> Option<(Vec<Offer<'a>>, Option<Reason>)> {
     let (mut offers, mut refusal) = (Vec::new(), None);
     for (key, shared) in [(Some(&snapshot.own_key), false), (snapshot.shared_key.as_ref(), true)] {
         let Some(key) = key else { continue };
@@ -149,14 +172,17 @@ fn offers<'a>(snapshot: &'a Snapshot, options: &'a LookupOptions, now: f64) -> (
             let entries = record.entries(key);
             refusal = refusal.or(entries.is_none().then_some(Reason::CorruptEntry));
             for stored in entries.into_iter().flatten() {
-                match live_entry(&stored, held.is_current(stored.generations, shared), options, now) {
+                if stored.kind == Kind::Former && !snapshot.has_former && alive(stored.expires_at, now).is_ok() {
+                    return None;
+                }
+                match live_entry(&stored, held.is_current(&stored, shared), options, now) {
                     Ok((entry, expires_at)) => offers.push(Offer { stored, entry, expires_at, shared, held_index }),
                     Err(reason) => refusal = refusal.or(Some(reason)),
                 }
             }
         }
     }
-    (offers, refusal)
+    Some((offers, refusal))
 }
 
 /// Also gives when it expires for this gate.
@@ -166,10 +192,10 @@ fn live_entry<'a>(
     options: &LookupOptions,
     now: f64,
 ) -> Result<(Entry<'a, Range<usize>>, f64), Reason> {
+    alive(stored.expires_at, now)?;
     if !is_current {
         return Err(Reason::Purged);
     }
-    alive(stored.expires_at, now)?;
     let entry = Entry::new(stored.answer.clone(), stored.expires_at, stored.used.clone(), stored.withheld.clone());
     let (entry, expires_at) = (entry.ok_or(Reason::CorruptEntry)?, stored.expiry_under(options.ttl_seconds, now));
     alive(expires_at, now)?;
@@ -179,9 +205,14 @@ fn live_entry<'a>(
 
 /// What a hit adds to the receipt of an answer that is built on it.
 fn receipt_of(stored: &StoredEntry, shared: bool, expires_at: f64) -> Receipt {
+    let mut used: Vec<_> =
+        stored.used.iter().map(|(id, version)| (id.to_string(), version.map(String::from))).collect();
+    let mut withheld: Vec<_> = stored.withheld.iter().map(|id| id.to_string()).collect();
     Receipt {
-        used: stored.used.iter().map(|(id, version)| (id.to_string(), version.map(String::from))).collect(),
-        withheld: stored.withheld.iter().map(|id| id.to_string()).collect(),
+        guards: used.split_off(stored.own_counts.0.min(used.len())),
+        withheld_guards: withheld.split_off(stored.own_counts.1.min(withheld.len())),
+        used,
+        withheld,
         // An entry does not say why it was kept for its asker, so the strictest reason is assumed.
         terms: Terms { private: !shared, expires_at: Some(expires_at), ..Terms::default() },
     }

@@ -1,20 +1,25 @@
 //! Receipts: the permission decisions that shaped an answer.
 
-use super::MAX_ID;
+use super::keys::Share;
+use super::{MAX_ID, MAX_IDS};
 use crate::error::Error;
 use crate::ids::Ids;
 use crate::reason::Reason;
-use crate::text::{Limit, is_text};
+use crate::text::{Limit, is_text, sorted_set};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 
 /// A whole receipt, or what one `filter` call, one `used` call, a header or an inner hit adds to one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Receipt {
     /// An id may occur more than once, as chunks of it may be at different versions.
     pub used: Vec<Source>,
     pub withheld: Vec<String>,
+    /// What other calls allowed and denied the asker at about the same time. The answer may have been made from those
+    /// calls, so a hit is held to their ids too.
+    pub guards: Vec<Source>,
+    pub withheld_guards: Vec<String>,
     pub terms: Terms,
 }
 
@@ -61,50 +66,56 @@ impl GivenReceipt {
             refusal: (self.store == Some(false)).then_some(Reason::NoStore),
             ..Terms::default()
         };
-        Ok(Receipt { used: self.used, withheld: self.withheld.unwrap_or_default(), terms })
+        Ok(Receipt { used: self.used, withheld: self.withheld.unwrap_or_default(), terms, ..Receipt::default() })
+    }
+}
+
+impl Terms {
+    /// Where the two differ, the more cautious value wins.
+    pub fn and(self, more: Self) -> Self {
+        Self {
+            withheld_unknown: self.withheld_unknown || more.withheld_unknown,
+            private: self.private || more.private,
+            refusal: graver(self.refusal, more.refusal),
+            max_age: least(self.max_age, more.max_age),
+            expires_at: least(self.expires_at, more.expires_at),
+        }
+    }
+
+    pub fn may_be_shared(self, share: Share) -> bool {
+        // Across a tenant nothing but the receipt tells one view from another, so there it must be complete.
+        !(self.private || share == Share::Principal || (share == Share::Tenant && self.withheld_unknown))
     }
 }
 
 impl Receipt {
-    pub fn refusing(reason: Reason) -> Self {
-        Self { terms: Terms { refusal: Some(reason), ..Terms::default() }, ..Self::default() }
-    }
-
-    /// Where the two differ, the more cautious value wins. It may then repeat sources, until it is [`Self::distinct`].
-    pub fn add(&mut self, other: Self) {
-        self.used.extend(other.used);
-        self.withheld.extend(other.withheld);
-        let (own, more) = (self.terms, other.terms);
-        self.terms = Terms {
-            withheld_unknown: own.withheld_unknown || more.withheld_unknown,
-            private: own.private || more.private,
-            refusal: graver(own.refusal, more.refusal),
-            max_age: least(own.max_age, more.max_age),
-            expires_at: least(own.expires_at, more.expires_at),
-        };
-    }
-
-    /// With each source once, so that a stream which repeats its sources in every record does not grow it.
-    pub fn distinct(&self) -> Self {
-        let named: Vec<_> =
-            self.used.iter().map(|(id, version)| [id, "\0", version.as_deref().unwrap_or_default()].concat()).collect();
-        let mut seen = Ids::default();
-        let used = self.used.iter().zip(&named).filter(|(_, name)| seen.add(name)).map(|(source, _)| source.clone());
-        Self { used: used.collect(), withheld: self.withheld_ids().to_vec(), terms: self.terms }
+    /// Why the ids of a whole receipt cannot guard an entry.
+    pub fn refusal(&self) -> Option<Reason> {
+        let (own, readable) = (self.used_ids().list().len() + self.withheld.len(), self.readable_ids());
+        let withheld = self.withheld.iter().chain(&self.withheld_guards);
+        match () {
+            // A guard is not enough: a route that names no source may be one that writes.
+            _ if self.used.is_empty() => Some(Reason::NoSources),
+            _ if own > MAX_IDS => Some(Reason::ReceiptTooLarge),
+            _ if readable.list().len() + withheld.clone().count() > MAX_IDS => Some(Reason::TooManyGuards),
+            // Access changed between two `filter` calls, and no reader could meet both halves.
+            _ => withheld.into_iter().any(|id| readable.contains(id)).then_some(Reason::ReceiptConflict),
+        }
     }
 
     pub fn used_ids(&self) -> Ids<'_> {
         self.used.iter().map(|(id, _)| id.as_str()).collect()
     }
 
-    fn withheld_ids(&self) -> Ids<'_> {
-        self.withheld.iter().map(String::as_str).collect()
+    /// The used ids, and then the guards.
+    pub fn readable_ids(&self) -> Ids<'_> {
+        self.used.iter().chain(&self.guards).map(|(id, _)| id.as_str()).collect()
     }
 
     /// Whether both name the same used ids and the same withheld ids, in any order.
     pub fn matches(&self, other: &Self) -> bool {
         self.used_ids().sorted() == other.used_ids().sorted()
-            && self.withheld_ids().sorted() == other.withheld_ids().sorted()
+            && sorted_set(&self.withheld) == sorted_set(&other.withheld)
     }
 }
 

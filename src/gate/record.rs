@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use tsify::Tsify;
 
-/// Format 1, which is still read, has no [`Cost`].
-const FORMAT: u8 = 2;
+/// Formats 1 and 2 are still read. Neither has a [`Kind`] or guards, and format 1 has no [`Cost`].
+const FORMAT: u8 = 3;
 const UNKNOWN: u32 = u32::MAX;
 /// The format byte and the length of the index.
 const PREFIX: usize = 5;
@@ -27,9 +27,18 @@ pub struct Record {
     pub length: usize,
 }
 
+/// What an entry holds, as one byte of its record.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// An answer that was stored in format 1 or 2. It is bound to the former generation of its question.
+    Former = 0,
+    Answer = 1,
+}
+
 /// One entry of a record.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredEntry<'a> {
+    pub kind: Kind,
     /// Random bytes, followed in newer entries by the time at which the origin was called.
     pub id: &'a [u8],
     /// The tenant's generation, the principal's if the entry is private, and in newer entries the question's.
@@ -37,6 +46,8 @@ pub struct StoredEntry<'a> {
     pub expires_at: f64,
     pub used: Vec<(&'a str, Option<&'a str>)>,
     pub withheld: Vec<&'a str>,
+    /// How many of those two lists are the answer's own. The rest of each are its guards.
+    pub own_counts: (usize, usize),
     pub cost: Option<Cost>,
     /// A range of the record's bytes. Writing uses its length alone.
     pub answer: Range<usize>,
@@ -76,15 +87,17 @@ impl Record {
         let entries = cursor.list(|cursor| {
             let start = end;
             end = end.checked_add(cursor.count()?)?;
-            Some(StoredEntry {
-                answer: start..end,
-                id: cursor.bytes()?,
-                generations: cursor.bytes()?,
-                expires_at: f64::from_le_bytes(*cursor.array()?),
-                used: cursor.list(|it| Some((read_id(it)?, Some(it.text()?).filter(|version| !version.is_empty()))))?,
-                withheld: cursor.list(read_id)?,
-                cost: if self.format == 1 { None } else { read_cost(cursor)? },
-            })
+            let (id, generations, expiry) = (cursor.bytes()?, cursor.bytes()?, *cursor.array()?);
+            let used =
+                cursor.list(|it| Some((read_id(it)?, Some(it.text()?).filter(|version| !version.is_empty()))))?;
+            let withheld = cursor.list(read_id)?;
+            let cost = if self.format == 1 { None } else { read_cost(cursor)? };
+            let (kind, own_counts) = match self.format {
+                FORMAT => (read_kind(cursor)?, (cursor.count()?, cursor.count()?)),
+                _ => (Kind::Former, (used.len(), withheld.len())),
+            };
+            let (expires_at, answer) = (f64::from_le_bytes(expiry), start..end);
+            Some(StoredEntry { kind, id, generations, expires_at, used, withheld, own_counts, cost, answer })
         })?;
         (cursor.0.is_empty() && end == self.length).then_some(entries)
     }
@@ -138,6 +151,9 @@ pub fn write_index(key: &str, entries: &[StoredEntry]) -> Vec<u8> {
         }
         let counts = entry.cost.map_or([None; 3], |it| [Some(it.ms), it.input_tokens, it.output_tokens]);
         index.extend(counts.iter().flat_map(|count| count.unwrap_or(UNKNOWN).to_le_bytes()));
+        index.push(entry.kind as u8);
+        write_count(&mut index, entry.own_counts.0);
+        write_count(&mut index, entry.own_counts.1);
     }
     let mut record = vec![FORMAT];
     write_bytes(&mut record, &index);
@@ -146,6 +162,11 @@ pub fn write_index(key: &str, entries: &[StoredEntry]) -> Vec<u8> {
 
 fn read_id<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
     cursor.text().filter(|id| !id.is_empty() && !id.as_bytes().contains(&0))
+}
+
+fn read_kind(cursor: &mut Cursor) -> Option<Kind> {
+    let [byte] = *cursor.array()?;
+    [Kind::Former, Kind::Answer].into_iter().find(|kind| *kind as u8 == byte)
 }
 
 /// The inner `None` is for an entry that came from a record of format 1.

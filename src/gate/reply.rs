@@ -70,10 +70,6 @@ impl<'a> Standings<'a> {
     pub fn version_of(&self, id: &str) -> Option<&'a str> {
         if let Some(Standing::Readable(version)) = self.0.get(id) { *version } else { None }
     }
-
-    pub fn is_about(&self, id: &str) -> bool {
-        self.0.contains_key(id)
-    }
 }
 
 fn at_version<'a>(version: Option<&'a str>, code: &'static str, expected: &str) -> Result<Standing<'a>, Error> {

@@ -1,11 +1,11 @@
 //! What a store held for a request. None of it is trusted yet.
 
-use super::record::Record;
+use super::record::{Kind, Record, StoredEntry};
 use crate::encoding::Bytes;
 use serde::Deserialize;
 use tsify::Tsify;
 
-const GENERATION_BYTES: usize = 16;
+pub const GENERATION_BYTES: usize = 16;
 
 #[derive(Clone, Debug, Default, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase")]
@@ -15,6 +15,9 @@ pub struct Snapshot {
     pub shared_key: Option<String>,
     /// One for each secret, newest first. New records are written under the newest.
     pub held: Vec<Held>,
+    /// Whether the former generation was read too. That is left out until an entry turns up that is bound to it.
+    #[serde(default)]
+    pub has_former: bool,
 }
 
 /// The bytes under each of a request's keys, for one secret.
@@ -24,6 +27,7 @@ pub struct Held {
     pub tenant_generation: Option<Bytes>,
     pub principal_generation: Option<Bytes>,
     pub question_generation: Option<Bytes>,
+    pub former_generation: Option<Bytes>,
     #[tsify(type = "Bytes | undefined")]
     pub own: Option<Record>,
     #[tsify(type = "Bytes | undefined")]
@@ -34,17 +38,25 @@ impl Held {
     /// The generations that a new entry is bound to, or `None` if one is missing or damaged. A shared entry has no
     /// principal's, and so does not record who asked.
     pub fn generations(&self, shared: bool) -> Option<Vec<u8>> {
-        let question = self.question_generation.as_ref().filter(|it| it.len() >= GENERATION_BYTES)?;
-        Some([&self.of_asker(shared)?[..], question].concat())
+        self.with_question(&self.question_generation, shared)
     }
 
-    /// Whether an entry that is bound to these generations has met no purge. A lost generation counts as one, or an
-    /// eviction could undo a purge.
-    pub fn is_current(&self, bound: &[u8], shared: bool) -> bool {
-        // An entry of record format 1 has no question's generation. One that a purge wrote is a byte longer, and ends it.
-        let was_purged = self.question_generation.as_ref().is_some_and(|it| it.len() != GENERATION_BYTES);
-        self.generations(shared).as_deref() == Some(bound)
-            || (!was_purged && self.of_asker(shared).as_deref() == Some(bound))
+    /// Whether an entry has met no purge. A lost generation counts as one, or an eviction could undo a purge.
+    pub fn is_current(&self, entry: &StoredEntry, shared: bool) -> bool {
+        let is_bound = |generations: Option<Vec<u8>>| generations.as_deref() == Some(entry.generations);
+        if entry.kind != Kind::Former {
+            return is_bound(self.generations(shared));
+        }
+        // A generation that a purge wrote is longer than others, so it can end an entry that was never bound to it.
+        let is_purged = |generation: &Option<Bytes>| generation.as_ref().is_some_and(|it| it.len() != GENERATION_BYTES);
+        let is_format_1 = is_bound(self.of_asker(shared)) && !is_purged(&self.former_generation);
+        !is_purged(&self.question_generation)
+            && (is_format_1 || is_bound(self.with_question(&self.former_generation, shared)))
+    }
+
+    fn with_question(&self, question: &Option<Bytes>, shared: bool) -> Option<Vec<u8>> {
+        let question = question.as_ref().filter(|it| it.len() >= GENERATION_BYTES)?;
+        Some([&self.of_asker(shared)?[..], question].concat())
     }
 
     fn of_asker(&self, shared: bool) -> Option<Vec<u8>> {

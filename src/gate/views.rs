@@ -1,7 +1,8 @@
 //! Where a shared answer goes. A question's record holds one answer for each of its first few views of the documents.
 //! Any further view has a record of its own, which a [`directory`] lists.
 
-use super::record::{Record, StoredEntry, write_index};
+use super::record::{Kind, Record, StoredEntry, write_index};
+use super::snapshot::GENERATION_BYTES;
 use super::{MAX_IDS, directory};
 use crate::encoding::Bytes;
 use crate::ids::Ids;
@@ -91,8 +92,9 @@ fn seconds_until(expires_at: f64, now: f64) -> f64 {
 /// Whether `old` is for the same view, or `newest` shows that it can no longer be released.
 fn supersedes(newest: &StoredEntry, old: &StoredEntry) -> bool {
     let edited = |(id, version): &(&str, Option<&str>)| newest.used.iter().any(|it| it.0 == *id && it.1 != *version);
-    // A view of record format 1 lacks the question's generation.
-    !newest.generations.starts_with(old.generations)
+    // Of the generations of a former view, the tenant's alone can be compared.
+    let compared = if old.kind == Kind::Former { old.generations.get(..GENERATION_BYTES) } else { None };
+    !newest.generations.starts_with(compared.unwrap_or(old.generations))
         || old.used.iter().any(edited)
         || (old.used == newest.used && old.withheld == newest.withheld)
 }

@@ -6,23 +6,31 @@ use crate::json::spelling::{Names, ends_like, names, words};
 use crate::reason::{Reason, Refusal};
 use crate::text::{end_of, shown};
 
-/// A name that ends in one of these and then in one of [`IDS`] is the id of history.
+/// A name with one of these words stands for history, whatever follows the word, unless it names a setting or the turns.
+const WORDS: Names =
+    names!(conversation convo conv session sess thread chat dialog dialogue discussion container checkpoint);
+/// As in `chatModel` or `chatModelId`.
+const SETTINGS: Names = names!(
+    model mode type style settings options config template language lang locale temperature count limit size duration timeout
+);
+/// As in `chat_history` or `chatInput`, where it has to be the last word.
+const TURNS: Names =
+    names!(input prompt query question message messages text history summary answer response completion);
+/// These have other meanings too, so a name has to end in one of them and then in one of [`IDS`].
 const KINDS: Names = names!(
-    conversation convo conv session sess thread chat interaction previous_response prev_response last_event context
-    checkpoint container memory parent_message previous_message parent_run
+    interaction previous_response prev_response last_event context memory parent_message previous_message parent_run
 );
 /// In a request these resume a run. In an answer they are the bookkeeping of the run that made it.
 const KINDS_IN_REQUESTS: Names = names!(task invocation execution);
 const IDS: Names = names!(id uid uuid guid identifier);
-/// A name whose last word is one of these needs no `id` after it, if its value could be one.
-const BARE: Names = names!(conversation convo session thread chat container checkpoint);
+const HANDLES: Names = names!(slug key ref handle token number);
 /// Whatever their value: the names by which LangGraph, Mastra, A2A, MCP, Flowise and the model APIs go on with a run.
 const RESUMING: Names = names!(
     command_resume resume_data memory_resource reference_task_ids request_state input_responses human_input
     continuation_token resumption_token thread_type
 );
 /// A cookie for a session is a sign-in, unless it has one of these words too.
-const TALK: Names = names!(conversation convo conv thread chat);
+const TALK: Names = names!(conversation convo conv thread chat dialog);
 
 /// Where a search looks, since the same name means less in some places than in others.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,8 +50,7 @@ pub struct HistorySearch<'a> {
 }
 
 /// Whether a search came across a name of history that `ignore` lists.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct HasIgnoredHistory(pub bool);
+pub type HasIgnoredHistory = bool;
 
 impl HistorySearch<'_> {
     /// Searches one name, such as a header's.
@@ -51,25 +58,23 @@ impl HistorySearch<'_> {
         let is_sign_in = self.side == Side::Cookie
             && name.to_ascii_lowercase().contains("sess")
             && !words(name).any(|word| TALK.has(word));
-        if !is_sign_in && (self.is_id(name) || is_bare(name)) {
-            self.refuse(name)
-        } else {
-            Ok(HasIgnoredHistory(false))
-        }
+        if !is_sign_in && (self.is_id(name) || word_of_history(name).is_some()) { self.refuse(name) } else { Ok(false) }
     }
 
     /// Searches a record of an answer, which may also hand out an id under its event's name or its `type`.
     pub fn record(&self, event: &str, json: Node) -> Result<HasIgnoredHistory, Refusal> {
-        // An event that is called `chat` is far more often the text of one.
-        let kind =
-            |name: &str| if ends_like(name, "chat").is_some() { Ok(HasIgnoredHistory(false)) } else { self.name(name) };
-        Ok(HasIgnoredHistory(kind(event)?.0 | kind(&json.field("type").word())?.0 | self.fields(json)?.0))
+        // An event that is called `chat` or `thread.message.delta` is far more often the text of one.
+        let is_id =
+            |name| self.is_id(name) || (word_of_history(name) == Some(Word::Last) && ends_like(name, "chat").is_none());
+        let kind = json.field("type").word();
+        let named = [event, &kind].into_iter().find(|name| is_id(name));
+        Ok(named.map_or(Ok(false), |name| self.refuse(name))? | self.fields(json)?)
     }
 
     /// Searches the fields of an object at any depth, but not inside arrays: what those hold is the
     /// client's own history, or citations. A path counts as a name, so `thread.id` is found too.
     pub fn fields(&self, json: Node) -> Result<HasIgnoredHistory, Refusal> {
-        let mut ignored = HasIgnoredHistory::default();
+        let mut ignored = false;
         let mut path = String::new();
         // No recursion, as the depth is the client's choice.
         let mut open = vec![(json.members(), 0)];
@@ -80,7 +85,9 @@ impl HistorySearch<'_> {
             };
             path.truncate(*path_length);
             path.push_str(&name);
-            if !value.is_nothing() && (self.is_id(&path) || stands_for_history(&name, value)) {
+            // `thread: { slug }` says as much as `threadSlug`. The other fields of such an object may be any setting.
+            let is_handle = HANDLES.has(&name) && word_of_history(&path).is_some();
+            if !value.is_nothing() && (is_handle || self.is_id(&path) || stands_for_history(&name, value)) {
                 ignored = self.refuse(&path)?;
             }
             if value.is_object() {
@@ -106,8 +113,16 @@ impl HistorySearch<'_> {
         if json.field("tools").items().any(has_container) {
             self.refuse("tools.container")?;
         }
-        if json.field("input").items().any(|item| item.field("type").word() == "item_reference") {
+        let is_reference = |item: Node| {
+            let is_bare = || item.members().all(|(name, value)| name == "id" || value.is_nothing());
+            item.field("type").word() == "item_reference" || (item.field("id").text().is_some() && is_bare())
+        };
+        if json.field("input").items().any(is_reference) {
             self.refuse("input.id")?;
+        }
+        // An agent of Gemini keeps its files in an environment. Elsewhere the word is for `staging` and the like.
+        if has("environment") && has("input") && (has("agent") || has("model")) {
+            self.refuse("environment")?;
         }
         Ok(())
     }
@@ -119,7 +134,7 @@ impl HistorySearch<'_> {
             _ => false,
         };
         if self.ignore.iter().any(covers) {
-            return Ok(HasIgnoredHistory(true));
+            return Ok(true);
         }
         let name = shown(path);
         let detail = [self.place, " \"", &name, "\" names history that the server holds"].concat();
@@ -127,14 +142,32 @@ impl HistorySearch<'_> {
     }
 
     fn is_id(&self, name: &str) -> bool {
-        let is_kind = |start| KINDS.ends(start) || (self.side == Side::Request && KINDS_IN_REQUESTS.ends(start));
+        let is_kind = |start| {
+            WORDS.ends(start) || KINDS.ends(start) || (self.side == Side::Request && KINDS_IN_REQUESTS.ends(start))
+        };
         let name = end_of(name);
         IDS.0.iter().filter_map(|id| ends_like(name, id)).any(is_kind) || RESUMING.ends(name)
     }
 }
 
-fn is_bare(name: &str) -> bool {
-    words(end_of(name)).last().is_some_and(|word| BARE.has(word))
+/// Where a name has one of [`WORDS`].
+#[derive(PartialEq)]
+enum Word {
+    Last,
+    Inside,
+}
+
+fn word_of_history(name: &str) -> Option<Word> {
+    let (mut found, mut last) = (None, "");
+    for word in words(end_of(name)) {
+        found = if WORDS.has(word) {
+            Some(Word::Last)
+        } else {
+            found.filter(|_| !SETTINGS.has(word)).map(|_| Word::Inside)
+        };
+        last = word;
+    }
+    found.filter(|_| !TURNS.has(last))
 }
 
 /// Whether a field with no `id` in its name has the value of one. As an array, a `conversation` is the turns themselves.
@@ -143,7 +176,7 @@ fn stands_for_history(name: &str, value: Node) -> bool {
         Some(text) => !text.is_empty() && !text.contains(char::is_whitespace),
         None => value.raw().starts_with(|first: char| first.is_ascii_digit()),
     };
-    (is_bare(name) && could_be_id())
+    word_of_history(name).is_some_and(|word| could_be_id() || (word == Word::Inside && !value.word().is_empty()))
         || (name.eq_ignore_ascii_case("conversation") && !value.is_array())
         // AG-UI's replies to an interrupt.
         || (name == "resume" && value.items().next().is_some())

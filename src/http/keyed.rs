@@ -3,6 +3,7 @@
 use super::headers::list;
 use super::route::Route;
 use super::unkeyed;
+use crate::json::Json;
 use crate::matching::paths::HOST;
 use crate::url::media_type;
 use std::collections::BTreeMap;
@@ -33,6 +34,8 @@ pub fn keyed(headers: &[(String, String)], credential: &str, host: &str, route: 
                 // Servers differ on which of two cookies with one name they take, so both count, in order.
                 found.entry([COOKIE, name].concat()).or_default().get_or_insert_default().extend([value, ";"]);
             }
+        } else if name == "authorization" && !credential.is_empty() && name != credential {
+            found.insert(name.clone(), Some(value.clone()));
         } else if name != credential
             && let Some(value) = counted(name, value, host, route)
         {
@@ -61,6 +64,11 @@ fn counted(name: &str, value: &str, host: &str, route: &Route) -> Option<String>
             hosts.filter(|it| other_host(it)).collect::<Vec<_>>().join(",")
         }
         "accept-language" => languages(value).join(","),
+        // On Lambda, the rest of it is about the connection and the attempt.
+        "x-amzn-request-context" => {
+            let context = Json::parse(value);
+            ["stage", "authorizer"].map(|name| context.root().field(name).raw()).concat()
+        }
         "baggage" => {
             let is_own = |member: &&str| !unkeyed::is_baggage(member.split('=').next().unwrap_or_default());
             value.split(',').map(str::trim_ascii).filter(is_own).collect::<Vec<_>>().join(",")

@@ -4,9 +4,9 @@ use crate::json::spelling::{Names, names, words};
 use crate::url::decoded;
 
 /// A collection of these holds conversations, so even a request to the collection itself makes or lists one.
-const COLLECTIONS: Names = names!(conversations convos threads sessions chats);
+const COLLECTIONS: Names = names!(conversations convos threads sessions chats dialogs dialogues discussions);
 /// What follows one of these is an id, unless it is one of [`OPERATIONS`].
-const PARENTS: Names = names!(conversation convo thread session chat interactions checkpoints);
+const PARENTS: Names = names!(conversation convo thread session chat dialog interactions checkpoints);
 const OPERATIONS: Names = names!(
     completions completion stream streaming sse sync ask query question answer send message messages invoke generate
     search rag docs documents knowledge assistant agent api json text stateless

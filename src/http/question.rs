@@ -6,21 +6,29 @@ use super::operations;
 use super::request::RequestHead;
 use super::route::Route;
 use crate::encoding::Bytes;
-use crate::json::Json;
+use crate::gate::keys::Topic;
+use crate::json::{Json, Node};
 use crate::matching::explain::{self, Profile};
+use crate::matching::paths::Paths;
+use crate::matching::places::{Place, last_text};
 use crate::matching::words::Compose;
 use crate::matching::{self, Content};
 use crate::reason::{Reason, Refusal};
 use crate::text::text_of;
-use crate::url::path_of;
+use crate::url::{path_of, without_origin};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
+
+/// So much of a person's text tells one topic from another. Two topics that begin alike are purged together.
+const TOPIC_CHARACTERS: usize = 1000;
 
 /// A request as it came. The input of a cached function has a body alone.
 #[derive(Clone, Debug, Default, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", default)]
 pub struct RawQuestion {
     pub url: String,
+    /// The name of a cached function, as JSON.
+    pub name: String,
     /// As in [`RequestHead`].
     pub query: String,
     pub content_type: String,
@@ -39,6 +47,7 @@ pub struct KeyedQuestion {
     pub regenerate: bool,
     /// What stands in for the query and the body in the key, unless they count by their bytes.
     pub matched: Option<matching::Matched>,
+    pub topic: Topic,
 }
 
 /// The error is the reason to bypass the cache.
@@ -59,10 +68,30 @@ pub fn judge_question(asked: &RawQuestion, route: &Route, compose: Compose) -> R
     if asked.key.is_none() {
         route.search(Side::Request, if is_request { "the field" } else { "the input's field" }).body(json.root())?;
     }
+    let matched = route.rewrites.then(|| matching::matched(&asked.content(), route.match_options(compose)));
+    let text = match matched.as_ref().filter(|_| route.by_wording) {
+        Some(matched) => matched.body.get(matched.text_start..).map(text_of).map(|it| topic_text(&it)),
+        None if asked.key.is_some() => None,
+        None => typed_text(json.root(), is_request, route)
+            .or_else(|| typed_text(Json::parse(&asked.query).root(), true, route)),
+    };
+    let text = text.filter(|text| !text.is_empty());
+    // With no text, the query is a part of the question. Where it has been rewritten, the body of the key holds it.
+    let url = if text.is_some() || route.rewrites { path_of(&asked.url) } else { without_origin(&asked.url) };
     Ok(KeyedQuestion {
         regenerate: json.root().field("trigger").word().starts_with("regenerate-"),
-        matched: route.rewrites.then(|| matching::matched(&asked.content(), route.match_options(compose))),
+        matched,
+        topic: Topic { place: [&asked.name, url].concat(), text },
     })
+}
+
+fn typed_text(root: Node, is_request: bool, route: &Route) -> Option<String> {
+    let place = if is_request || root.is_object() { Place::Top } else { Place::Text };
+    last_text(root, place, &Paths::new(&route.ignore, &[])).map(|text| topic_text(text.raw()))
+}
+
+fn topic_text(text: &str) -> String {
+    text.chars().take(TOPIC_CHARACTERS).collect()
 }
 
 /// All of a cached function's key but its input. The name comes as JSON, which escapes the unpaired surrogates that UTF-8 would merge.

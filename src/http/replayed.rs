@@ -31,7 +31,8 @@ const NEVER: &[&str] = &[
     "age", "date", "expires", "pragma", "vary", "*cache", "*cache-control", "*cache-status", "x-cache-*", "x-served-by",
     "x-timer", "x-varnish", "x-amz-cf-pop", "nel", "report-to", "reporting-endpoints",
 
-    // What one response took, and what is left of a quota
+    // The id of one response, what it took, and what is left of a quota
+    "*request-id", "*requestid", "*correlation-id", "*correlationid", "*trace-id", "*traceid", "*span-id",
     "server-timing", "traceresponse", "*-time", "*-ms", "*-latency", "*-duration", "x-runtime", "retry-after",
     "x-should-retry", "ratelimit*", "x-ratelimit*", "x-rate-limit*", "anthropic-ratelimit-*", "x-quota*", "*-remaining",
     "x-litellm-*", "llm_provider-*",

@@ -116,7 +116,7 @@ fn storable(status: usize, headers: Headers, framing: Framing, route: &Route) ->
     let mut own_headers = Vec::new();
     for (name, value) in headers.0 {
         // An id that `ignore` lists is still that of one conversation, so a hit does not repeat it.
-        let is_history = route.search(Side::Answer, "the answer's header").name(name)?.0;
+        let is_history = route.search(Side::Answer, "the answer's header").name(name)?;
         own_headers.extend((!is_history && replayed::is_replayable(name)).then(|| (name.clone(), value.clone())));
     }
     Ok(Storable {

@@ -20,7 +20,8 @@ pub struct Route {
     /// Whether the user's `key` stands in for the body.
     pub custom_key: bool,
     pub ignore: Vec<String>,
-    pub tools: Vec<String>,
+    /// The tools that only read. An empty list still says that the model has tools.
+    pub tools: Option<Vec<String>>,
     pub keep_headers: Vec<String>,
     pub by_wording: bool,
     pub question: Vec<String>,

@@ -60,6 +60,10 @@ impl Writer<'_> {
                 }
             }
             self.bytes.push(b']');
+        } else if at.place == Place::CallId && self.options.drops_message_ids {
+            let count = self.call_ids.len();
+            let order = *self.call_ids.entry(node.raw().into()).or_insert(count);
+            self.value(b'i', &(order as u32).to_le_bytes());
         } else {
             let is_text = if self.options.question.is_empty() { at.place == Place::Text } else { paths.is_question() };
             match node.text().filter(|text| self.options.by_wording && !is_lossy(text)) {

@@ -6,7 +6,7 @@ pub mod explain;
 mod form;
 mod json;
 pub mod paths;
-mod places;
+pub mod places;
 pub mod wording;
 pub mod words;
 
@@ -14,6 +14,7 @@ use crate::encoding::{Bytes, write_bytes};
 use crate::ids::Ids;
 use paths::Paths;
 use serde::Serialize;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use tsify::Tsify;
 use words::Compose;
@@ -71,13 +72,21 @@ struct Writer<'a> {
     options: MatchOptions<'a>,
     bytes: Vec<u8>,
     last_text: Option<(Range<usize>, String)>,
+    /// The ids of tool calls, each with the order in which it came.
+    call_ids: BTreeMap<String, usize>,
     /// Kept for [`explain`] alone.
     labels: Option<explain::Labels>,
 }
 
 impl<'a> Writer<'a> {
     fn of(content: &Content, options: MatchOptions<'a>, labelled: bool) -> Self {
-        let mut writer = Self { options, bytes: Vec::new(), last_text: None, labels: labelled.then(Default::default) };
+        let mut writer = Self {
+            options,
+            bytes: Vec::new(),
+            last_text: None,
+            call_ids: BTreeMap::new(),
+            labels: labelled.then(Default::default),
+        };
         if let Some((_, query)) = content.url.split_once('?') {
             writer.under("query", |writer| writer.query(query));
         }

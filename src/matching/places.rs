@@ -1,5 +1,6 @@
-//! The known places of a person's text, and of the random ids in a chat of the AI SDK.
+//! The known places of a person's text, and of the random ids in a chat.
 
+use super::paths::Paths;
 use crate::json::Node;
 
 /// What a value is to a request.
@@ -18,10 +19,21 @@ pub enum Place {
     },
     Part {
         is_text: bool,
+        is_call: bool,
     },
     Text,
-    /// In a chat of the AI SDK, this does not shape the answer. The chat's own `id` may.
+    /// In a chat, this does not shape the answer. The chat's own `id` may.
     MessageId,
+    /// Earlier turns that are kept apart from the question.
+    History,
+    /// What the AI SDK keeps of all providers for a part, and of one.
+    Providers,
+    Provider,
+    /// The calls of tools in an earlier turn, and one of them.
+    Calls,
+    Call,
+    /// The id that pairs a call with its result, or that a provider gave an item. It counts by its order alone.
+    CallId,
     Other,
 }
 
@@ -31,12 +43,22 @@ impl Place {
             (Self::Top, "messages" | "input" | "contents") if value.is_array() => {
                 Self::Turns { role_optional: name == "contents" }
             }
+            (Self::Top, "history" | "chat_history" | "chatHistory") => Self::History,
             (Self::Top, _) if is_text_name(name) => Self::Text,
-            (Self::Top, "messageId") | (Self::Turn { .. }, "id") | (Self::Part { .. }, "toolCallId") => Self::MessageId,
+            (Self::Top, "messageId") | (Self::Turn { .. }, "id") => Self::MessageId,
+            (Self::Turn { .. }, "tool_calls") => Self::Calls,
+            (Self::Call, "id") | (Self::Turn { .. }, "tool_call_id" | "call_id") => Self::CallId,
+            (Self::Part { .. }, "toolCallId" | "tool_use_id") | (Self::Part { is_call: true, .. }, "id") => {
+                Self::CallId
+            }
+            (Self::Part { .. }, "functionCall" | "functionResponse") => Self::Call,
+            (Self::Part { .. }, _) if name.ends_with("Metadata") || name == "providerOptions" => Self::Providers,
+            (Self::Providers, _) => Self::Provider,
+            (Self::Provider, "itemId") => Self::CallId,
             // "Regenerate" has to replace the answer that "submit" got.
             (Self::Top, "trigger") if is_trigger(value) => Self::MessageId,
             (Self::Turn { is_user }, "content" | "parts") if value.is_array() => Self::Parts { is_user },
-            (Self::Turn { is_user: true }, "content") | (Self::Part { is_text: true }, "text") => Self::Text,
+            (Self::Turn { is_user: true }, "content") | (Self::Part { is_text: true, .. }, "text") => Self::Text,
             _ => Self::Other,
         }
     }
@@ -46,8 +68,29 @@ impl Place {
             |name, words: &[&str], optional| member(value, name).map_or(optional, |it| words.contains(&&*it.word()));
         match self {
             Self::Turns { role_optional } => Self::Turn { is_user: is("role", &["user", "human"], role_optional) },
-            Self::Parts { is_user } => Self::Part { is_text: is_user && is("type", &["text", "input_text"], true) },
+            Self::Parts { is_user } => Self::Part {
+                is_text: is_user && is("type", &["text", "input_text"], true),
+                is_call: is("type", &["tool_use", "tool_call"], false),
+            },
+            Self::History => Self::Turn { is_user: false },
+            Self::Calls => Self::Call,
             _ => Self::Other,
+        }
+    }
+}
+
+/// The last text that a person typed, of those that `ignore` leaves in the key.
+pub fn last_text<'a>(node: Node<'a>, place: Place, paths: &Paths) -> Option<Node<'a>> {
+    match place {
+        _ if paths.is_ignored() => None,
+        Place::Text => node.raw().starts_with('"').then_some(node),
+        Place::Other | Place::MessageId | Place::CallId => None,
+        _ => {
+            let members =
+                node.members().filter_map(|(name, it)| last_text(it, place.member(&name, it), &paths.member(&name)));
+            members
+                .chain(node.items().enumerate().filter_map(|(at, it)| last_text(it, place.item(it), &paths.item(at))))
+                .last()
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::gate::entry_id::EntryIds;
 use crate::gate::filter::{self, Candidates, Selection};
 use crate::gate::keys::{self, Identity, PurgeTarget, RequestKeys, Subject};
 use crate::gate::lookup::{self, LookupOptions, LookupVerdict};
+use crate::gate::receipt::{GivenReceipt, Receipt};
 use crate::gate::reply::Reply;
 use crate::gate::snapshot::Snapshot;
 use crate::gate::views::SharedRecords;
@@ -55,6 +56,11 @@ pub fn choose_view(
 #[wasm_bindgen]
 pub fn filter(candidates: Ts<Candidates>, reply: Option<Ts<Reply>>) -> Result<Ts<Selection>, Error> {
     filter::select(&read(candidates)?, optional(reply)?.as_ref()).map(typed)
+}
+
+#[wasm_bindgen(js_name = checkReceipt)]
+pub fn check_receipt(given: Ts<GivenReceipt>) -> Result<Ts<Receipt>, Error> {
+    read::<GivenReceipt>(given)?.checked().map(typed)
 }
 
 #[wasm_bindgen]

@@ -22,7 +22,7 @@ export async function shapes() {
   let asked = 0
   async function time(type, body) {
     const origin = (_, { used }) => new Response(body, { headers: { 'content-type': type } }, used(['a']))
-    const handle = gate.handler(origin, { identify: () => READER, tools: ['s'] })
+    const handle = gate.handler(origin, { identify: () => READER, tools: name.includes('tool') ? ['s'] : undefined })
     const times = []
     while (times.length < 7) {
       const start = performance.now()

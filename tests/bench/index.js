@@ -5,6 +5,7 @@ import { shapes, stream } from './answers.js'
 import { core, scale } from './calls.js'
 import { filter } from './filter.js'
 import { http } from './http.js'
+import { notes } from './notes.js'
 import { prompt } from './prompt.js'
 import { report } from './report.js'
 import { serve } from './serve.js'
@@ -22,6 +23,7 @@ const PARTS = {
   core,
   filter,
   scale,
+  notes,
   vectors,
   start,
   services,

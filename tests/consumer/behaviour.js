@@ -13,7 +13,6 @@ const scope = { ...ann, policyRevision: 'p1', corpusRevision: 'c1', retrievalPro
 
 /**
  * `run` gets `{ server, jwks, tokens }`. A browser cannot do what is marked `serverOnly`.
- * `untracked` is what to expect of a runtime without `AsyncLocalStorage`, where that differs.
  */
 export const CHECKS = {
   'digests and keys are the SHA-256 that WebCrypto computes': {
@@ -144,9 +143,10 @@ export const CHECKS = {
     expected: ['miss q,a,b', 'hit q,a,b', 'miss q,a'],
     async run() {
       const { gate, grants } = assistant()
-      const answer = gate.stream('answer', async function* (question) {
+      const answer = gate.stream('answer', async function* (question, { principal, complete }) {
         yield question
-        yield* await gate.filter(ann, ['a', 'b'])
+        yield* await gate.filter(principal, ['a', 'b'])
+        complete()
       })
       async function ask() {
         const [{ chunks, hit }, all] = [await answer(ann, 'q'), []]
@@ -177,9 +177,8 @@ export const CHECKS = {
     },
   },
 
-  'calls side by side stay apart where async context is tracked, and are not stored where it is not': {
+  'calls side by side stay apart': {
     expected: [true, true],
-    untracked: [false, true],
     async run() {
       const { gate } = assistant()
       let begin

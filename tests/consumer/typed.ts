@@ -72,15 +72,8 @@ export const bound: Context['filter'] = (candidates, options) => gate.filter(pri
 
 // @ts-expect-error: objects need `id`
 gate.filter(principal, [{ id: 'a' }])
-// @ts-expect-error: a Date is not JSON
-gate.wrap('rows', async (_: string) => ({ rows: [{ createdAt: new Date() as Date | null }] }))
-// @ts-expect-error: nor is a Set, as an input
-gate.wrap('size', (ids: Set<string>) => ids.size)
-// @ts-expect-error: nor a response
-gate.wrap('response', async (_: string) => new Response())
-// @ts-expect-error: nor a stream's function
-gate.wrap('stream', (_: string) => ({ read: () => 'text' }))
-// @ts-expect-error: nor bytes, as chunks
+// What is not JSON is delivered uncached.
+gate.wrap('rows', async (_: Set<string>) => ({ rows: [{ createdAt: new Date() }] }))
 gate.stream('bytes', (_: string) => new ReadableStream<Uint8Array>())
 // @ts-expect-error: a string has no chunks
 gate.stream('text', (text: string) => text)

@@ -111,13 +111,13 @@ describe('a receipt that follows', () => {
   })
 
   test('is taken out of a compressed stream, and of an error', async () => {
-    const text = `data: one\n\n: Mayread-Receipt: ${PART}\n\n`
+    const text = `data: one\n\n: Mayread-Receipt: ${PART}\n\ndata: [DONE]\n\n`
     const zipped = new Response(text).body.pipeThrough(new CompressionStream('gzip'))
     const w = sending(EVENTS, zipped, { headers: { ...FOLLOWS, 'content-encoding': 'gzip' } })
-    expect([(await w.get()).text, w.last.stored]).toEqual(['data: one\n\n', true])
+    expect([(await w.get()).text, w.last.stored]).toEqual(['data: one\n\ndata: [DONE]\n\n', true])
     expect(await sending(EVENTS, [text], { headers: FOLLOWS, status: 500 }).get()).toMatchObject({
       status: 500,
-      text: 'data: one\n\n',
+      text: 'data: one\n\ndata: [DONE]\n\n',
     })
   })
 })
@@ -215,6 +215,7 @@ describe('requireReceipt', () => {
     await until(() => response)
     const { value } = await response.body.getReader().read()
     expect(new TextDecoder().decode(value)).toContain('early')
+    body.write('{"done":true}\n')
     body.close()
     await until(() => w.last?.stored)
   })

@@ -1,5 +1,18 @@
 import { describe, expect, test } from 'vitest'
-import { ann, bob, cat, deferred, fail, mapStore, never, openBody, SECRET, until, world } from '../support/world.js'
+import {
+  ann,
+  bob,
+  cat,
+  deferred,
+  fail,
+  mapStore,
+  never,
+  openBody,
+  SECRET,
+  sleep,
+  until,
+  world,
+} from '../support/world.js'
 
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n))
 
@@ -139,15 +152,38 @@ describe('waiters go to the origin side by side', () => {
     w.lead.resolve(reply)
     expect(await fresh(waiting)).toEqual([2, 3, 4, 5, 6])
   })
+})
+
+describe('one of 1,000 waiters leads', () => {
+  const numbers = async (waiting) => new Set((await waiting).map(({ text }) => JSON.parse(text).number))
 
   test('after the first caller hangs up; and once the TTL passes, the next call is fresh', async () => {
-    const [w, client] = [led({}, 5), new AbortController()]
-    const { waiting } = await w.gather(ann, Array(5).fill(ann), { signal: client.signal })
+    const [w, client] = [led(), new AbortController()]
+    const { waiting } = await w.gather(ann, Array(1000).fill(ann), { signal: client.signal })
     client.abort()
-    expect(await fresh(waiting)).toEqual([2, 3, 4, 5, 6])
+    expect([await numbers(waiting), w.calls]).toEqual([new Set([2]), 2])
     w.time += 300_000
-    expect(JSON.parse((await w.ask()).text).number).toBe(7)
+    expect(JSON.parse((await w.ask()).text).number).toBe(3)
     w.lead.resolve()
+  })
+
+  test('each time that the reader of a stream presses Stop', async () => {
+    const w = world({ timeoutMs: 600_000 })
+    const ask = w.gate.stream('ask', async function* (_, { filter, complete }) {
+      const number = ++w.calls
+      yield* await filter(['a'])
+      if (number < 3) await never()
+      complete()
+    })
+    async function read() {
+      const { chunks, hit } = await ask(ann, 'q')
+      const reader = chunks.getReader()
+      await reader.read()
+      if (!hit && w.calls < 3) await sleep(50).then(() => reader.cancel())
+      return hit
+    }
+    const hits = await Promise.all(Array.from({ length: 1000 }, read))
+    expect([hits.filter(Boolean).length, w.calls]).toEqual([997, 3])
   })
 })
 

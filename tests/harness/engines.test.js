@@ -181,6 +181,10 @@ describe("openfga, with a person's groups as tuples,", () => {
     expect(await inGroups(['Domain Users', 'a:b', 'staff', 'staff']).ask()).toEqual(['b'])
   })
 
+  test('sends a name with white space that OpenFGA allows', async () => {
+    expect(await inGroups(['staff', '営業\u3000部']).ask()).toEqual(['b'])
+  })
+
   test.each([{}, { authorizationModelId: 'pinned' }])(
     'asks about 250 of them, in the model that it read (%j)',
     async (options) => {

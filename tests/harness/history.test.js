@@ -159,3 +159,22 @@ test('an answer that declares its receipt as a trailer is not stored', async () 
   const { text, headers } = await w.ask()
   expect([text, headers.get('trailer'), w.last.notStored]).toEqual(['a', null, 'receipt_trailer'])
 })
+
+test.each([
+  [{ threadSlug: 'pay-questions' }, 'fwd=bypass'],
+  [{ dialog_id: 7 }, 'fwd=bypass'],
+  [{ conversationKey: 'k1' }, 'fwd=bypass'],
+  [{ chat_name: 'My pay' }, 'fwd=bypass'],
+  [{ sessionRef: 'r' }, 'fwd=bypass'],
+  [{ thread: { slug: 's' } }, 'fwd=bypass'],
+  [{ input: [{ id: 'msg_1' }, { role: 'user', content: 'Tell me more' }] }, 'fwd=bypass'],
+  [{ agent: 'a', input: 'Tell me more', environment: 'env_1' }, 'fwd=bypass'],
+  [{ input: [{ id: 'msg_1', role: 'user', content: 'Pay?' }] }, 'hit'],
+  [{ question: 'Pay?', environment: 'staging' }, 'hit'],
+  [
+    { selectedChatModel: 'small', chatModelId: 'm1', chatInput: 'Pay?', chat_history: 'Ann: hi', newThread: true },
+    'hit',
+  ],
+])('a name is known by its word: %j gives %s', async (body, outcome) => {
+  expect((await twice(world(), json(body)))[1]).toBe(outcome)
+})

@@ -3,7 +3,7 @@ import { createGate } from 'mayread'
 import { bearer } from 'mayread/jwt'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { createSigner } from '../support/issuer.js'
-import { coded } from '../support/world.js'
+import { coded, world } from '../support/world.js'
 
 const { jwk, sign } = await createSigner({ kid: 'one' })
 const TID = '0f8fad5b-d9cb-469f-a165-70867728950e'
@@ -101,4 +101,36 @@ test('with allowHttp the keys come from a private network, and onError hears why
   const headers = { authorization: `Bearer ${await sign(claims)}` }
   const ask = async () => (await handle(new Request('https://app.test', { headers }))).status
   expect([await ask(), await ask(), heard]).toEqual([503, 200, [['identify', down]]])
+})
+
+describe('behind Cloudflare Access', () => {
+  const { options, claims } = ISSUERS['Cloudflare Access']
+  async function hits(route, ...requests) {
+    const w = world({ share: 'tenant' })
+    w.route({ identify: bearer({ ...options, jwks: { keys: [jwk] } }), ...route })
+    const all = []
+    for (const [sub, more] of requests) {
+      const token = await sign({ ...claims, sub })
+      const headers = {
+        [options.header]: token,
+        cookie: `CF_Authorization=${token}`,
+        'cf-access-authenticated-user-email': `${sub}@acme.test`,
+        ...more,
+      }
+      all.push(
+        (await w.handle(new Request('https://app.test/ask', { headers }))).headers.get('cache-status').endsWith('hit'),
+      )
+    }
+    return all
+  }
+  const route = { ignore: ['cookie.CF_Authorization', 'Cf-Access-Authenticated-User-Email'] }
+
+  test("answers are shared with the manual's ignore", async () => {
+    expect(await hits(route, ['ann'], ['bob'])).toEqual([false, true])
+  })
+
+  test('Authorization is not the credential, and counts', async () => {
+    const asking = (authorization) => ['ann', { authorization }]
+    expect(await hits(route, asking('app-hr'), asking('app-sales'), asking('app-hr'))).toEqual([false, false, true])
+  })
 })

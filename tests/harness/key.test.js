@@ -274,3 +274,25 @@ describe("the origin's own headers", () => {
     expect(Object.keys(headers).filter((name) => got.headers.get(name) === headers[name])).toEqual(kept)
   })
 })
+
+test.each([
+  ['x-service-request-id', MISS],
+  ['x-case-correlation-id', MISS],
+  ['x-stack-trace-id', MISS],
+  ['sec-org', MISS],
+  ['x-blocked-client-ip', MISS],
+  ['fastly-tenant', MISS],
+  ['x-request-id', HIT],
+  ['sec-ch-ua-platform', HIT],
+  ['x-amzn-lambda-context', HIT],
+])('another value of %s gives %s', async (name, outcome) => {
+  expect(await outcomes(world(), { headers: { [name]: '1' } }, { headers: { [name]: '2' } })).toEqual([MISS, outcome])
+})
+
+test("Datadog's cookie does not count, nor does Lambda's context but for its stage and its authorizer", async () => {
+  const context = (requestId, plan) => ({
+    headers: { 'x-amzn-request-context': JSON.stringify({ requestId, authorizer: { plan } }) },
+  })
+  expect(await outcomes(world(), cookie('_dd_s_v2=1'), cookie('_dd_s_v2=2'))).toEqual([MISS, HIT])
+  expect(await outcomes(world(), context(1, 'free'), context(2, 'free'), context(3, 'paid'))).toEqual([MISS, HIT, MISS])
+})

@@ -1,5 +1,5 @@
 import * as fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { beforeAll, expect, test, vi } from 'vitest'
 import { DOCUMENTS, QUESTIONS, SPELLINGS } from '../support/assistant.js'
 import { play, READERS } from '../support/history.js'
 
@@ -14,6 +14,8 @@ const id = fc.constantFrom(...DOCUMENTS)
 const question = fc.constantFrom(...QUESTIONS.keys())
 const spelling = fc.constantFrom(0, 0, 0, ...SPELLINGS.keys())
 const rarely = fc.constantFrom(false, false, false, false, true)
+const cookie = fc.constantFrom(undefined, undefined, undefined, 'workspace=1', 'workspace=2')
+const early = fc.option(fc.record({ by: fc.constantFrom('filter', 'cached'), isAwaited: fc.boolean() }), { freq: 2 })
 const operation = (weight, type, fields) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) })
 
 const changes = [
@@ -39,12 +41,14 @@ const during = fc.array(fc.array(fc.oneof(...changes, operation(20, 'ask', { rea
 const history = fc.array(
   fc.oneof(
     ...changes,
-    operation(75, 'ask', { reader, question, spelling, personal: rarely, repeat: rarely }),
+    operation(75, 'ask', { reader, question, spelling, cookie, early, personal: rarely, repeat: rarely }),
     operation(3, 'race', { reader, other: reader, question, byId: fc.boolean(), evicted: fc.boolean() }),
-    operation(25, 'ask', { reader, question, spelling, personal: rarely, during }),
+    operation(25, 'ask', { reader, question, spelling, cookie, early, personal: rarely, during }),
   ),
   { maxLength: 2 * LENGTH, size: 'max' },
 )
+
+beforeAll(() => vi.useFakeTimers({ toFake: ['Date'] }).useRealTimers)
 
 const MODES = ['principal', 'groups', 'tenant']
 
@@ -63,6 +67,8 @@ test.each(MODES)(
       'inShadow',
       'wrongHits',
       'queuedHits',
+      'queuedRepeats',
+      'guardedHits',
       'races',
       'entryPurges',
     ]
@@ -85,12 +91,3 @@ test.each(MODES)(
     expect(totals.sharedHits > 0).toBe(share !== 'principal')
   },
 )
-
-// Too rare for the short run to come upon.
-test('while the store is down, a waiter hits and a later request does not', async () => {
-  const ask = { type: 'ask', reader: READERS[0], question: 0 }
-  const totals = { hits: 0, misses: 0 }
-  const operations = [{ type: 'fault', part: 'get' }, { ...ask, during: [[ask]] }, ask]
-  await play({ share: 'principal', sealed: true, through: 'wrap' }, operations, totals)
-  expect(totals).toMatchObject({ hits: 1, misses: 2 })
-})

@@ -3,8 +3,6 @@ import { mayread } from 'mayread/hono'
 import { describe, expect, test } from 'vitest'
 import { ann, bob, cat, coded, deferred, drain, fail, request, sleep, TRACKED, until, world } from '../support/world.js'
 
-const FOREIGN = TRACKED ? 'foreign_call' : 'untracked_call'
-
 /** `outer` filters `a` and then runs `nested`. `inner` filters `b` and `c`. Ann and Cat may read `a` and `b`, Bob `a`. */
 function nest(nested, options) {
   const w = world({ share: 'tenant', timeoutMs: 600_000, ...options })
@@ -55,8 +53,9 @@ const ROUTES = {
   'a call from a queue that loses the async context': (context, w) => w.enqueue(() => viaWrap(context, w)),
   'calls side by side': async (context, w) => (await Promise.all([viaWrap(context, w), viaWrap(context, w)]))[1],
   'a call three deep': async (context, w) => {
-    const through = (name, next) => w.gate.wrap(name, next).bind(null, context.principal, 'q')
-    return (await through('one', async () => (await through('two', () => viaWrap(context, w))()).value)()).value
+    w.two ??= w.gate.wrap('two', (_, inner) => viaWrap(inner, w))
+    w.one ??= w.gate.wrap('one', async (_, { principal }) => (await w.two(principal, 'q')).value)
+    return (await w.one(context.principal, 'q')).value
   },
 }
 
@@ -65,7 +64,9 @@ describe.each(Object.entries(ROUTES))('%s', (_, route) => {
     const w = nest(route)
     if (how === 'hits') await route({ principal: cat }, w)
     await w.outer(ann, 'q')
-    expect(w.last).toMatchObject({ sourceIds: ['a', 'b'], withheldIds: ['c'], stored: true, shared: true })
+    // With no async context, a handler that finds its own principal is not known to run for the outer answer.
+    const ids = TRACKED || route !== viaHandler ? { sourceIds: ['a', 'b'] } : { sourceIds: ['a'], guardIds: ['b'] }
+    expect(w.last).toMatchObject({ ...ids, withheldIds: ['c'], stored: true, shared: true })
     expect(await w.outer(cat, 'q')).toMatchObject({ value: [['a'], ['b']], hit: true })
     expect(await w.outer(bob, 'q')).toMatchObject({ value: [['a'], []], hit: false })
     w.grants.cat = ['a', 'b', 'c']
@@ -233,15 +234,19 @@ describe('the outer answer is delivered and not stored after a call', () => {
     ['on another gate', ({ principal }) => elsewhere(principal, 'q')],
     ['on another gate that names no source', ({ principal }) => sourceless(principal, 'q')],
     ["to another gate's filter", ({ principal }) => other.gate.filter(principal, ['b'])],
-    ['for another principal', (_, w) => w.inner(cat, 'q')],
-    ['to filter for another principal', (_, w) => w.gate.filter(cat, ['b'])],
-    ['for the same name in another tenant', (_, w) => w.inner({ ...ann, tenantId: 'other' }, 'q')],
-    ['with more groups', (_, w) => w.inner({ ...ann, groups: ['admin'] }, 'q')],
-    ['with other attributes', (_, w) => w.inner({ ...ann, attributes: { level: 9 } }, 'q')],
+    ...(TRACKED
+      ? [
+          ['for another principal', (_, w) => w.inner(cat, 'q')],
+          ['to filter for another principal', (_, w) => w.gate.filter(cat, ['b'])],
+          ['for the same name in another tenant', (_, w) => w.inner({ ...ann, tenantId: 'other' }, 'q')],
+          ['with more groups', (_, w) => w.inner({ ...ann, groups: ['admin'] }, 'q')],
+          ['with other attributes', (_, w) => w.inner({ ...ann, attributes: { level: 9 } }, 'q')],
+        ]
+      : []),
   ])('%s', async (_, nested) => {
     const w = nest(nested)
     for (const _ of ['the inner call misses', 'it hits']) {
-      expect([(await w.outer(ann, 'q')).hit, w.last.notStored]).toEqual([false, FOREIGN])
+      expect([(await w.outer(ann, 'q')).hit, w.last.notStored]).toEqual([false, 'foreign_call'])
     }
   })
 
@@ -284,10 +289,12 @@ test.each([
   expect([(await w.ask()).status, w.last.outcome, w.last.reason]).toEqual([status, 'blocked', reason])
 })
 
-test("a request to another gate's handler for the same person keeps the outer answer out", async () => {
+test(`a request to another gate's handler ${TRACKED ? 'keeps the outer answer out' : 'is not seen'}`, async () => {
   const [w, other] = [world(), world()]
   w.answerWith(async ({ principal }) => new Response((await other.ask(principal)).text))
-  expect([await w.hits(ann, ann), w.last.notStored]).toEqual([[false, false], FOREIGN])
+  expect([await w.hits(ann, ann), w.last.notStored]).toEqual(
+    TRACKED ? [[false, false], 'foreign_call'] : [[false, true], undefined],
+  )
 })
 
 test('an inner call does not wait for the identical one that it runs for', async () => {
@@ -298,14 +305,14 @@ test('an inner call does not wait for the identical one that it runs for', async
   expect(await ask(ann, 'q')).toMatchObject({ value: ['a'], hit: false })
 })
 
-test(`a source that an inner call names after both have ended retracts ${TRACKED ? 'both' : 'its entry'}`, async () => {
+test('a source that an inner call names after both have ended retracts both', async () => {
   const w = nest()
   w.inInner = (context) => Object.assign(w, { context })
   await w.outer(ann, 'q')
   w.context.used(['d'])
   await until(() => w.last.notStored === 'receipt_late')
   w.inInner = undefined
-  expect([(await w.inner(cat, 'q')).hit, ...(await w.outerHits(cat))]).toEqual([false, !TRACKED])
+  expect([(await w.inner(cat, 'q')).hit, ...(await w.outerHits(cat))]).toEqual([false, false])
 })
 
 test('an inner call that forgot to filter blocks the outer answer, even if that catches the error', async () => {
@@ -375,16 +382,20 @@ describe('calls that run side by side', () => {
     return w.last
   }
 
+  test(`on one route ${TRACKED ? 'stay apart' : 'guard each other'}`, async () => {
+    const decision = await whileOpen((w) => w.ask(ann, { body: '["b"]' }), 'handler')
+    expect(decision).toMatchObject({ stored: true, sourceIds: ['a'], guardIds: TRACKED ? [] : ['b'] })
+  })
+
   describe.each(['wrap', 'handler'])('leave an answer of %s', (through) => {
-    test(`${TRACKED ? 'as it is' : 'with more sources'}, if they are the same person's`, async () => {
-      const sourceIds = TRACKED ? ['a'] : ['a', 'b']
-      expect(await whileOpen((w) => w.inner(ann, 'q'), through)).toMatchObject({ stored: true, sourceIds })
-      expect(await whileOpen((w) => w.ask(ann, { body: '["b"]' }), through)).toMatchObject({ stored: true, sourceIds })
+    test("guarded by their sources, if they are the same person's calls of another function", async () => {
+      const decision = await whileOpen((w) => w.inner(ann, 'q'), through)
+      expect(decision).toMatchObject({ stored: true, sourceIds: ['a'], guardIds: ['b'] })
     })
 
-    test(`${TRACKED ? 'stored' : 'unstored'}, if they are another's wrapped calls`, async () => {
-      const { notStored, sourceIds } = await whileOpen((w) => w.inner(cat, 'q'), through)
-      expect([notStored, sourceIds]).toEqual([TRACKED ? undefined : 'untracked_call', ['a']])
+    test("stored, if they are another's wrapped calls", async () => {
+      const decision = await whileOpen((w) => w.inner(cat, 'q'), through)
+      expect(decision).toMatchObject({ stored: true, sourceIds: ['a'], guardIds: [] })
     })
 
     test("stored, if they are another's requests", async () => {
@@ -398,31 +409,31 @@ describe('calls that run side by side', () => {
   })
 })
 
-test(`an answer that did not wait for an inner call is ${TRACKED ? 'not stored' : 'guarded by what it named'}`, async () => {
+test('an answer that did not wait for an inner call is not stored', async () => {
   const [named, slow] = [deferred(), deferred()]
   const w = nest((context, w) => Promise.race([viaWrap(context, w), named.promise]))
   w.inInner = () => named.resolve('gave up') ?? slow.promise
   await w.outer(ann, 'q')
-  expect([w.last.notStored, w.last.sourceIds]).toEqual([TRACKED ? 'filter_failed' : undefined, ['a', 'b']])
+  expect([w.last.notStored, w.last.sourceIds]).toEqual(['filter_failed', ['a', 'b']])
   slow.resolve()
   await until(() => w.events.length === 2)
 })
 
-test(`an authorizer that asks another gate ${TRACKED ? 'is no part of the answer' : 'keeps answers unstored'}`, async () => {
+test('an authorizer that asks another gate is no part of the answer', async () => {
   const other = world()
   const w = nest()
   w.authorize = (principal, ids) => other.gate.filter(principal, ids)
-  expect(await w.outerHits(ann, ann)).toEqual([false, TRACKED])
+  expect(await w.outerHits(ann, ann)).toEqual([false, true])
 })
 
-test(`more than 1,024 answers at once are ${TRACKED ? 'all stored' : 'not all followed, and those are not stored'}`, async () => {
+test('more than 1,024 answers at once are all stored', async () => {
   const [w, slow] = [world({ timeoutMs: 600_000 }), deferred()]
   w.answerWith(() => slow.promise.then(() => new Response('text')))
   const asking = Array.from({ length: 1030 }, (_, n) => w.ask({ ...ann, principalId: `${n}` }))
   await until(() => w.asked.length === 1030)
   slow.resolve()
   await Promise.all(asking)
-  expect(w.events.flatMap(({ notStored }) => notStored ?? [])).toEqual(Array(TRACKED ? 0 : 6).fill('untracked_call'))
+  expect(w.events.flatMap(({ notStored }) => notStored ?? [])).toEqual([])
 })
 
 test.each([
@@ -432,4 +443,51 @@ test.each([
   const w = nest(async ({ principal }) => (await inner(principal, input)).hit, { limits: { answerBytes: 100 } })
   const inner = w.gate.wrap('inner', () => value)
   expect([await w.outerHits(ann, ann), w.last.notStored]).toEqual([[false, false], 'nested_failed'])
+})
+
+describe('an answer that goes on after an inner call that would have hit is not stored, if that call', () => {
+  function withStream(nested) {
+    const w = nest((context) => nested(context, w))
+    w.chunks = w.gate.stream('chunks', async function* (_, { filter, complete }) {
+      await filter(['b'])
+      yield* 'abcdefghij'
+      complete()
+    })
+    return w
+  }
+  const takeThree =
+    (stop) =>
+    async ({ principal }, w) => {
+      const [caller, taken] = [new AbortController(), []]
+      try {
+        for await (const chunk of (await w.chunks(principal, 'q', { signal: caller.signal })).chunks) {
+          if (taken.push(chunk) === 3 && stop(caller)) break
+        }
+      } catch {}
+      return taken
+    }
+  const caught =
+    (options) =>
+    ({ principal }, w) =>
+      w.inner(principal, 'q', options).catch(() => 'fallback')
+
+  test.each([
+    ['was aborted halfway', takeThree((caller) => caller.abort()), ['a', 'b', 'c']],
+    ['was left halfway', takeThree(() => true), ['a', 'b', 'c']],
+    ['was aborted before it began', caught({ signal: AbortSignal.abort() }), 'fallback'],
+    ['had a wrong option', caught({ singal: 1 }), 'fallback'],
+  ])('%s', async (_, nested, got) => {
+    const w = withStream(nested)
+    await Array.fromAsync((await w.chunks(ann, 'q')).chunks)
+    await w.inner(ann, 'q')
+    for (const _ of [1, 2]) expect(await w.outer(ann, 'q')).toMatchObject({ value: [['a'], got], hit: false })
+  })
+
+  test('and is stored if it read all of it', async () => {
+    const w = withStream(takeThree(() => false))
+    expect([await w.outerHits(ann, cat), (await w.outer(ann, 'other')).entryId]).toEqual([
+      [false, true],
+      expect.any(String),
+    ])
+  })
 })

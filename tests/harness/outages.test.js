@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { ann, bob, deferred, fail, mapStore, never, SECRET, sleep, until, world } from '../support/world.js'
+import { ann, bob, deferred, fail, mapStore, never, SECRET, until, world } from '../support/world.js'
 
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n))
 const skip = (ms) => vi.setSystemTime(Date.now() + ms)
@@ -47,21 +47,6 @@ describe('a store that keeps failing', () => {
     expect([(await w.ask()).hit, w.last.reason]).toEqual([false, 'purged'])
   })
 
-  test('and has recovered unseen, does not hide the purge of another process from a waiter', async () => {
-    const [w, state, store] = failing(fail)
-    await w.hits(...times(10, () => ann))
-    state.isDown = false
-    const slow = deferred()
-    w.answerWith(() => (w.calls === 11 ? slow.promise : new Response('new')))
-    const leader = w.ask()
-    await until(() => w.calls === 11)
-    await world({ store, secret: SECRET }).gate.purge({ tenantId: 'acme' })
-    const waiter = w.ask()
-    await sleep(50)
-    slow.resolve(new Response('old'))
-    expect([(await leader).text, (await waiter).text, w.last.coalesced]).toEqual(['old', 'new', true])
-  })
-
   test('to write is still read', async () => {
     const store = mapStore()
     const w = world({ store, secret: SECRET, timeoutMs: 60_000 })
@@ -93,22 +78,14 @@ describe('while the authorizer is down', () => {
     return w
   }
 
-  test.each([never, fail])(
-    'no model is paid for an answer that would end in 503, and the next request after it is served',
-    async (down) => {
-      const w = withReceipts()
-      const { authorize } = w
-      await w.statuses(1)
-      w.authorize = down
-      expect([await w.statuses(20), w.calls, w.last]).toMatchObject([
-        [503],
-        1 + 3,
-        { outcome: 'blocked', reason: 'authorizer_failed' },
-      ])
-      w.authorize = authorize
-      expect(await w.statuses(1)).toEqual([200])
-    },
-  )
+  test.each([never, fail])('no answer leaves unchecked, and the next request after it is served', async (down) => {
+    const w = withReceipts()
+    const { authorize } = w
+    w.authorize = down
+    expect([await w.statuses(5), w.last]).toMatchObject([[503], { outcome: 'blocked', reason: 'authorizer_failed' }])
+    w.authorize = authorize
+    expect(await w.statuses(1)).toEqual([200])
+  })
 
   test('a stored question gets the same refusal as a new one', async () => {
     const w = withReceipts()
@@ -116,7 +93,7 @@ describe('while the authorizer is down', () => {
     w.authorize = fail
     await w.statuses(3)
     const [stored, cold] = [await w.ask(), await w.ask(ann, { body: 'new' })]
-    expect([stored.status, [...stored.headers], stored.text, w.calls]).toEqual([503, [...cold.headers], cold.text, 4])
+    expect([stored.status, [...stored.headers], stored.text]).toEqual([503, [...cold.headers], cold.text])
   })
 
   test.each([
@@ -137,19 +114,39 @@ describe('while the authorizer is down', () => {
     expect([await w.statuses(10, bob), await w.statuses(2, ann)]).toEqual([[503], [200]])
   })
 
-  test.each([0, 1])(
-    'for one id, after %i good calls about it, other answers are served within seconds',
-    async (good) => {
-      vi.useFakeTimers({ toFake: ['Date'] })
-      const w = withReceipts()
-      await w.statuses(good)
-      w.authorize = (_, ids) => (ids.includes('a') ? fail() : ids)
-      await w.statuses(5)
-      w.origin = () => new Response('other', { headers: { 'mayread-receipt': '{"used":["b"]}' } })
-      skip(5000)
-      expect(await w.statuses(3)).toEqual([200])
-    },
-  )
+  test('for one id, other answers are served', async () => {
+    const w = withReceipts()
+    w.authorize = (_, ids) => (ids.includes('a') ? fail() : ids)
+    await w.statuses(5)
+    w.origin = () => new Response('other', { headers: { 'mayread-receipt': '{"used":["b"]}' } })
+    expect(await w.statuses(3)).toEqual([200])
+  })
+})
+
+describe('with no onError', () => {
+  afterEach(() => void vi.restoreAllMocks())
+  const secretly = () => {
+    throw Object.assign(new TypeError('the pay of Ben'), { code: 'ECONNREFUSED' })
+  }
+
+  test.each([
+    ['authorize', 'TypeError ECONNREFUSED', { authorize: secretly }, {}],
+    ['authorize', 'MayreadError authorizer_failed', { authorize: () => {} }, {}],
+    ['identify', 'TypeError ECONNREFUSED', {}, { identify: secretly }],
+    ['identify', 'MayreadError invalid_principal', {}, { identify: () => ({ tenant: 'acme' }) }],
+    ['store', 'TypeError ECONNREFUSED', { store: { get: secretly, set: secretly }, secret: SECRET }, {}],
+  ])('a failure of %s is printed once a minute, as %s and with no message', async (part, code, options, route) => {
+    vi.useFakeTimers({ toFake: ['Date'] })
+    const [w, print] = [world(options), vi.spyOn(console, 'error').mockImplementation(() => {})]
+    w.route(route)
+    await w.hits(ann, ann, ann)
+    expect(print.mock.calls).toEqual([
+      [`mayread: ${part} failed with ${code}. Give createGate an onError to see the error.`],
+    ])
+    skip(60_000)
+    await w.ask()
+    expect(print).toHaveBeenCalledTimes(2)
+  })
 })
 
 describe('generations', () => {

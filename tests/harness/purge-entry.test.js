@@ -141,3 +141,59 @@ describe('Mayread-Entry', () => {
     expect(new Set(pieces).size).toBe(15)
   })
 })
+
+describe("a purge of Ann's entry ends Ben's answer to that question, though he has", () => {
+  const withText = (question, more) => ({ body: JSON.stringify({ question, ...more }) })
+  const own = ({ principalId }) => principalId
+
+  test.each([
+    ['his own cookie', {}, {}, (who) => ({ headers: { cookie: `session=${own(who)}` } })],
+    ['his own header', {}, {}, (who) => ({ headers: { 'accept-language': own(who) } })],
+    ['his own host', {}, {}, (who) => ({ url: `https://${own(who)}.rag.test/ask` })],
+    ['his own revisions', { revisions: (who) => ({ policyRevision: own(who) }) }, {}, () => ({})],
+    ['another role', {}, {}, (who) => withText('q', { role: own(who) })],
+    [
+      'another role in his query',
+      {},
+      {},
+      (who) => ({ method: 'GET', url: `https://rag.test/ask?q=pay&role=${own(who)}` }),
+    ],
+    [
+      'another role and wording',
+      {},
+      { match: 'wording' },
+      (who) => withText(who === ann ? 'Pay?' : 'pay', { role: own(who) }),
+    ],
+    [
+      'earlier turns',
+      {},
+      {},
+      (who) => ({
+        body: JSON.stringify({ messages: [own(who), 'Pay?'].map((content) => ({ role: 'user', content })) }),
+      }),
+    ],
+  ])('%s', async (_, gateOptions, route, requestOf) => {
+    const w = world(gateOptions)
+    w.route(route)
+    const others = [withText('other'), { url: 'https://rag.test/elsewhere' }]
+    for (const init of [requestOf(bob), ...others]) await w.ask(bob, init)
+    await purge(w, idOf(await w.ask(ann, requestOf(ann))))
+    expect([(await w.ask(bob, requestOf(bob))).hit, w.last.reason]).toEqual([false, 'purged'])
+    for (const init of others) expect((await w.ask(bob, init)).hit).toBe(true)
+  })
+
+  test.each(['exact', 'wording'])('another role as an argument, with match %s', async (match) => {
+    const w = world()
+    const ask = w.gate.wrap('ask', (_, { filter }) => filter(['a']), { match })
+    await ask(bob, { question: 'Pay?', role: 'clerk' })
+    await purge(w, (await ask(ann, { question: 'Pay?', role: 'manager' })).entryId)
+    expect((await ask(bob, { question: 'Pay?', role: 'clerk' })).hit).toBe(false)
+  })
+})
+
+test('a text that is ignored does not keep one entry from hitting', async () => {
+  const w = world()
+  w.route({ ignore: ['message'] })
+  const ask = (message) => w.ask(ann, { body: JSON.stringify({ question: 'q', message }) })
+  expect([(await ask('one')).hit, (await ask('two')).hit]).toEqual([false, true])
+})

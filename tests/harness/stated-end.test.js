@@ -86,8 +86,8 @@ describe('a stream', () => {
   })
 
   test.each([
-    ['as its last record ends it', `${events(token)}: mayread-receipt {"used":["a"]}\n\n`, 'hit'],
-    ['ahead of its text does not', `: mayread-receipt {"used":["a"]}\n\n${events(token)}`, 'end_unknown'],
+    ['as its last record is no end', `${events(token)}: mayread-receipt {"used":["a"]}\n\n`, 'end_unknown'],
+    ['ahead of its text is no end', `: mayread-receipt {"used":["a"]}\n\n${events(token)}`, 'end_unknown'],
   ])('with a receipt part, which %s', async (_, text, verdict) => {
     const w = world()
     w.origin = () => streamed(SSE, text, { 'mayread-receipt': 'follows' })
@@ -96,20 +96,10 @@ describe('a stream', () => {
 
   const sources = ['a']
   test.each([
-    ['after its text end it', [token, { sources }], 'hit'],
-    ['beside the last of its text end it', [token, { ...token, sources }], 'hit'],
-    ['after text under a name of its own end it', [{ words: 'You get' }, { sources }], 'hit'],
-    ['in its one record do not', [{ ...token, sources }], 'end_unknown'],
-    ['beside text under a name of its own do not', [{ words: 'You get', sources }], 'end_unknown'],
-    [
-      'beside the start of its text do not',
-      [
-        { model: 'm', created: 1 },
-        { ...token, sources },
-      ],
-      'end_unknown',
-    ],
-    ['in every record do not', Array(2).fill({ ...token, sources }), 'end_unknown'],
+    ['after its text are no end', [token, { sources }], 'end_unknown'],
+    ['beside its text are no end', [token, { ...token, sources }], 'end_unknown'],
+    ['follow its closing record', [token, { done: true }, { sources }], 'hit'],
+    ['stand in its closing record', [token, { sources, done: true }], 'hit'],
   ])('with sources in its records, which %s', async (_, records, verdict) => {
     const w = world()
     w.origin = () => streamed(SSE, events(...records))

@@ -26,6 +26,7 @@ function streamed(make = () => ['one', 'two'], gateOptions = {}, options = {}) {
     try {
       await context.filter(['a'])
       yield* make(context, input)
+      context.complete()
     } finally {
       w.closed = true
     }
@@ -115,7 +116,7 @@ test.each([
   ['a ReadableStream', () => streamOf('a', 'b')],
   ['a promise of one', async () => streamOf('a', 'b')],
 ])('compute may give %s', async (_, give) => {
-  const ask = world().gate.stream('ask', (_, { used }) => give(used(['a'])))
+  const ask = world().gate.stream('ask', (_, { used, complete }) => give(used(['a']), complete()))
   const results = [await collect(ask(ann, 'q')), await collect(ask(ann, 'q'))]
   expect(results).toMatchObject([false, true].map((hit) => ({ hit, chunks: ['a', 'b'] })))
 })
@@ -136,12 +137,6 @@ describe('an error comes out of chunks, after those before it, and nothing is st
     ['compute throws', fail, [], new Error('down')],
     ['a stream breaks', () => new ReadableStream({ pull: (it) => it.error(error) }), [], error],
     ['compute gives a string', () => 'text', [], coded('invalid_option', 'an async iterable')],
-    [
-      'a chunk is no JSON',
-      () => streamOf(new Uint8Array(1)),
-      [],
-      coded('invalid_json', 'chunk is an instance of Uint8Array'),
-    ],
   ])('%s', async (_, give, chunks, expected) => {
     const errors = []
     const w = world({ onError: (error, { part }) => errors.push([error, part]) })
@@ -161,10 +156,39 @@ describe('an error comes out of chunks, after those before it, and nothing is st
   })
 })
 
-test('a malformed principal or input rejects the call itself', async () => {
+test.each(['enforce', 'shadow'])('chunks that are not JSON are delivered as they are, in order (%s)', async (mode) => {
+  const sent = ['one', new Date(0), undefined, { at: new Uint8Array(1) }, 'two', ...Array(100).fill(1n)]
+  const w = streamed(() => sent, { mode })
+  for (const _ of [1, 2]) {
+    const { chunks, hit } = await w.read()
+    expect([hit, chunks.length, chunks.every((it, at) => it === sent[at])]).toEqual([false, sent.length, true])
+    expect(w.last).toMatchObject({ notStored: 'invalid_json', detail: expect.stringContaining('instance of Date') })
+  }
+})
+
+test('a chunk that is not JSON still waits for the check of its source', async () => {
+  const w = streamed(async function* ({ used }) {
+    used(['secret'])
+    yield new Date(0)
+  })
+  expect(await w.read()).toMatchObject({ chunks: [], error: coded('source_unreadable') })
+})
+
+test.each([
+  ['only returns', () => {}, 'end_unknown'],
+  ['calls complete()', ({ complete }) => complete(), undefined],
+])('a generator that %s', async (_, end, notStored) => {
+  const w = world()
+  const ask = w.gate.stream('ask', async function* (_, context) {
+    yield* await context.filter(['a'])
+    end(context)
+  })
+  expect([(await collect(ask(ann, 'q'))).chunks, w.last.notStored]).toEqual([['a'], notStored])
+})
+
+test('a malformed principal rejects the call itself', async () => {
   const w = streamed()
   await expect(w.stream({ tenantId: 'acme' }, 'q')).rejects.toEqual(coded('invalid_principal'))
-  await expect(w.stream(ann, new Set())).rejects.toEqual(coded('invalid_json'))
   expect(() => w.gate.stream('ask', streamOf, { vary: [] })).toThrow(coded('invalid_option', 'stream'))
 })
 
@@ -245,11 +269,18 @@ describe('a source that is named after a yield', () => {
     [
       'by another stream',
       (_, gate) =>
-        collect(gate.stream('inner', (_, it) => paused(sleep(1), () => it.filter(['b']))())({ ...ann }, 'q')),
+        collect(
+          gate.stream('inner', (_, it) => paused(sleep(1), () => it.filter(['b']).then(it.complete))())(
+            { ...ann },
+            'q',
+          ),
+        ),
     ],
   ])('%s guards the entry', async (_, name) => {
     const w = late((context) => name(context, w.gate))
-    expect([(await w.read()).hit, (await w.read()).hit, w.last.sourceIds]).toEqual([false, true, ['a', 'b']])
+    expect([(await w.read()).hit, (await w.read()).hit]).toEqual([false, true])
+    // With no async context, the app's own principal does not say which answer a call is for.
+    expect([...w.last.sourceIds, ...(TRACKED ? [] : w.last.guardIds)]).toEqual(['a', 'b'])
     w.grants.ann = ['a']
     expect((await w.read()).hit).toBe(false)
   })
@@ -333,8 +364,8 @@ describe('identical calls at once', () => {
     )
     w.grants = { ann: ['a', 'ann'], bob: ['a', 'bob'] }
     await Promise.all([w.read(ann), w.read(bob)])
-    const stored = w.events.filter((it) => it.stored).map(({ sourceIds }) => sourceIds.join())
-    expect(stored.sort()).toEqual(TRACKED ? ['a,ann', 'a,bob'] : [])
+    const stored = w.events.filter((it) => it.stored).map((it) => [...it.sourceIds, ...it.guardIds].join())
+    expect(stored.sort()).toEqual(['a,ann', 'a,bob'])
   })
 })
 

@@ -8,7 +8,7 @@ const decode = (chunk) => new TextDecoder().decode(chunk)
 
 async function verdictOn(body, type) {
   const w = world({ share: 'tenant' })
-  w.route({ tools: ['search'] })
+  w.route(String(body).includes('"search"') ? { tools: ['search'] } : {})
   w.answerWith(() => new Response(body, { headers: { 'content-type': type } }))
   const sent = await new Response(body).text()
   expect((await w.ask()).text).toBe(sent)
@@ -222,4 +222,36 @@ test('a stream of ArrayBuffers, which workerd serves, is passed on and stored', 
   const w = world()
   w.answerWith(({ complete }) => complete() ?? new Response(streamOf(new TextEncoder().encode('text').buffer)))
   expect([await w.ask(), await w.ask()]).toMatchObject([{ text: 'text' }, { text: 'text', hit: true }])
+})
+
+test.each([
+  [
+    'a batch of GraphQL with errors',
+    [{ data: { answer: 'Yes' } }, { data: null, errors: [{ message: 'down' }] }],
+    'answer_error',
+  ],
+  ['a batch of GraphQL', [{ data: { answer: 'Yes' } }, { data: { answer: 'No' }, errors: [] }], 'whole'],
+  ...['error', 'success'].map((status) => [
+    `Bedrock's tool with the status ${status}`,
+    {
+      output: { message: { role: 'assistant', content: [{ toolResult: { status } }, { text: 'Hi' }] } },
+      stopReason: 'end_turn',
+    },
+    status === 'error' ? 'answer_error' : 'whole',
+  ]),
+])('%s', async (_, body, verdict) => {
+  expect(await verdictOn(JSON.stringify(body), 'application/json')).toBe(verdict)
+})
+
+test.each([
+  ["JSON of the app's own", { answer: 'Booked.' }, 'tools_unseen'],
+  ["a model's last reply", { choices: [{ message: { content: 'Booked.' }, finish_reason: 'stop' }] }, 'tools_unseen'],
+  ['the steps of an agent', { text: 'Yes.', steps: [{ finishReason: 'stop' }] }, undefined],
+])('where tools is given, %s gives %s', async (_, body, notStored) => {
+  for (const tools of [['search'], []]) {
+    const w = world()
+    w.route({ tools })
+    w.answerWith(() => Response.json(body))
+    expect([(await w.ask()).status, w.last.notStored]).toEqual([200, notStored])
+  }
 })

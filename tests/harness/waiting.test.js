@@ -57,7 +57,7 @@ test.each([
     return new Response(body.stream)
   }
   const { replies } = await w.crowd(times(100, () => ann))
-  body.write('text')
+  body.write(route.tools ? 'data: {"type":"tool_call","name":"search"}\n\ndata: {"text":"Yes"}\n\n' : 'text')
   await pass(35_000)
   await w.context.filter(['a'])
   body.close()
@@ -185,21 +185,12 @@ test('if the authorizer hangs as they wake, they do not sit through its timeouts
 })
 
 test.each(['get', 'set'])(
-  "coalescing goes on while the store's %s fails, and a purge still ends the answer",
+  "while the store's %s fails, nobody is handed an answer that no purge could end",
   async (part) => {
-    const w = slowWorld({ store: { ...mapStore(), [part]: async () => fail() }, secret: SECRET })
-    async function settle(replies) {
-      let result
-      replies.then((all) => (result = all))
-      while (!result) await pass(100)
-      return result
-    }
-    expect([hits(await settle((await w.crowd(times(50, () => ann))).replies)), w.calls]).toEqual([49, 1])
-    expect(w.events.filter(({ stored }) => stored)).toEqual([])
-
-    await w.crowd([ann])
-    await turnsUntil(() => w.calls === 2)
-    await w.gate.purge({ tenantId: 'acme' }).catch(() => {})
-    expect(hits(await settle((await w.crowd([ann])).replies))).toBe(0)
+    const w = slowWorld({ store: { ...mapStore(), [part]: async () => fail() }, secret: SECRET, onError() {} })
+    let replies
+    ;(await w.crowd(times(50, () => ann))).replies.then((all) => (replies = all))
+    while (!replies) await pass(100)
+    expect([hits(replies), new Set(replies.map(({ status }) => status)), w.calls]).toEqual([0, new Set([200]), 50])
   },
 )

@@ -317,3 +317,32 @@ describe('with a seed,', () => {
     )
   })
 })
+
+describe('the ids in a history count by their order', () => {
+  const chat = ([one, two], [first, second] = [one, two]) => ({
+    messages: [
+      { role: 'assistant', tool_calls: [one, two].map((id, n) => ({ id, function: { name: `tool${n}` } })) },
+      ...[first, second].map((id, n) => ({ role: 'tool', tool_call_id: id, content: `result ${n}` })),
+      { role: 'user', content: 'And in March?' },
+    ],
+  })
+  const withItem = (itemId) => ({
+    messages: [
+      {
+        id: itemId,
+        role: 'assistant',
+        parts: [{ type: 'text', text: 'Yes', providerMetadata: { openai: { itemId } } }],
+      },
+    ],
+  })
+
+  test.each([
+    ['tool_calls.id and tool_call_id', chat(['a', 'b']), chat(['c', 'd']), true],
+    ['itemId', withItem('msg_1'), withItem('msg_2'), true],
+    ['results that have changed places', chat(['a', 'b']), chat(['a', 'b'], ['b', 'a']), false],
+  ])('%s', async (_, one, other, hit) => {
+    const ask = world().gate.wrap('ask', (_, { filter }) => filter(['a']), { match: 'wording' })
+    await ask(ann, one)
+    expect((await ask(ann, other)).hit).toBe(hit)
+  })
+})

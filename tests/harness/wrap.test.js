@@ -61,12 +61,35 @@ test.each([
   ['undefined', undefined],
   ['undefined in an array', [undefined]],
   ['a cycle', cycle],
-])('%s is refused as input and as a value', async (_, bad) => {
-  const w = wrapped(() => bad)
-  await expect(w.answer(ann, bad)).rejects.toEqual(coded('invalid_json', 'input'))
-  expect(w.calls).toBe(0)
-  await expect(w.answer(ann, 'q')).rejects.toEqual(coded('invalid_json', 'value'))
-  expect(w.last.stored).toBe(false)
+])('%s is delivered as it is and not cached, as input and as a value', async (_, bad) => {
+  const w = wrapped((input) => (input === 'q' ? bad : Object.is(input, bad)))
+  for (const _ of ['once', 'again']) {
+    expect(await w.answer(ann, bad)).toMatchObject({ value: true, hit: false })
+    expect(w.last).toMatchObject({ outcome: 'bypass', reason: 'invalid_json', stored: false })
+    expect((await w.answer(ann, 'q')).value).toBe(bad)
+    expect(w.last).toMatchObject({ outcome: 'miss', notStored: 'invalid_json' })
+  }
+})
+
+test('advice names the field that is not JSON, in whichever row it is', async () => {
+  const w = wrapped((count) => ({ rows: [...Array(count).fill({}), { createdAt: new Date() }] }))
+  for (const count of [0, 1, 2]) await w.answer(ann, count)
+  expect(w.advice).toEqual([expect.stringContaining('invalid_json: "value.rows[].createdAt" is not JSON')])
+})
+
+test('a second function under one name bypasses the cache, and the same function again does not', async () => {
+  const w = world()
+  const using =
+    (model) =>
+    async (_, { filter }) =>
+      `${model} from ${await filter(['a'])}`
+  const small = using('small')
+  const [one, other, again] = [small, using('large'), small].map((compute) => w.gate.wrap('ask', compute))
+  await one(ann, 'q')
+  expect(await again(ann, 'q')).toMatchObject({ value: 'small from a', hit: true })
+  for (const _ of [1, 2, 3]) expect(await other(ann, 'q')).toMatchObject({ value: 'large from a', hit: false })
+  expect(w.advice).toEqual([expect.stringContaining('a second function "ask" has never hit. duplicate_name')])
+  expect(await one(ann, 'q')).toMatchObject({ value: 'small from a', hit: true })
 })
 
 test.each([
@@ -125,8 +148,10 @@ test.each([
   [{ total: 1n }, 'value.total is a bigint'],
   [undefined, 'value is undefined'],
   [tree, 'value.rows[0].parent holds a cycle'],
-])('a value that is refused is named by its path (%#)', async (value, words) => {
-  await expect(world().gate.wrap('ask', () => value)(ann, 'q')).rejects.toEqual(coded('invalid_json', words))
+])('a value that is not JSON is named by its path (%#)', async (value, words) => {
+  const w = world()
+  await w.gate.wrap('ask', () => value)(ann, 'q')
+  expect(w.last.detail).toContain(words)
 })
 
 test("a value that hands out a conversation's id is not stored, or with `ignore` is kept for its asker", async () => {

@@ -1,8 +1,14 @@
 // Libraries for the system tests, which cannot import from this folder's packages by name.
+
+export { createOpenAI as createOpenAI7 } from '@ai-sdk/openai'
 export { Client } from '@modelcontextprotocol/sdk/client/index.js'
 export { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 export { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 export { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js'
+export * as ai5 from 'ai5'
+export { createOpenAI as createOpenAI5 } from 'ai5-openai'
+export * as ai6 from 'ai6'
+export { createOpenAI as createOpenAI6 } from 'ai6-openai'
 export { default as Bottleneck } from 'bottleneck'
 export { default as DataLoader } from 'dataloader'
 export { default as fastq } from 'fastq'

@@ -1,7 +1,7 @@
 use crate::store::{BOTH, QUESTION, TENANT, bytes, entry, held, receipt, record, reply, snapshot, sources};
 use mayread::gate::admit::{Admission, NotShared, WholeAnswer, admit};
 use mayread::gate::keys::Share;
-use mayread::gate::record::{Cost, StoredEntry, write_index};
+use mayread::gate::record::{Cost, Kind, StoredEntry, write_index};
 use mayread::gate::views::SharedRecords;
 use mayread::reason::Reason::{self, *};
 
@@ -43,6 +43,7 @@ fn an_entry_records_each_source_once_at_its_current_version() {
     let expected = write_index(
         "shared",
         &[StoredEntry {
+            kind: Kind::Answer,
             id: ID,
             generations: &[TENANT, QUESTION].concat(),
             cost: Some(COST),
@@ -71,6 +72,7 @@ fn an_answer_that_lacks_what_its_mode_needs_is_kept_for_the_asker() {
             write_index(
                 key,
                 &[StoredEntry {
+                    kind: Kind::Answer,
                     id: ID,
                     generations: &[generations, &QUESTION].concat(),
                     cost: Some(COST),

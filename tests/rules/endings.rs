@@ -4,7 +4,8 @@ use mayread::http::framing::Framing;
 use serde_json::{Value as Json, json};
 
 fn judged(media_type: &str, body: impl AsRef<[u8]>, evidence: Json) -> Json {
-    let route = route(json!({"ignore": ["lifted"], "tools": ["search"]}));
+    let has_tool = String::from_utf8_lossy(body.as_ref()).contains("\"search\"");
+    let route = route(json!({"ignore": ["lifted"], "tools": has_tool.then_some(["search"])}));
     match judge_body(Framing::of(media_type), body.as_ref(), &from(evidence), &route) {
         Ok(ended) => json!(if ended.terms.private { "private" } else { "whole" }),
         Err(refusal) => json!(refusal.reason),
@@ -94,14 +95,16 @@ fn a_stream_that_states_no_end_needs_other_evidence() {
 }
 
 #[test]
-fn a_call_from_another_context_counts_if_its_text_is_in_the_answer() {
-    let beside = |text: &str, own: &str| {
-        let stray = json!({"text": text, "events": [["call_ended", r#"{"finish_reason":"length"}"#]]});
+fn while_a_call_in_another_context_went_badly_a_whole_text_needs_proof_of_its_end() {
+    let beside = |body: &str, own: &str| {
         let own = json!([{"text": own, "isStreamed": false}]);
-        judged("text/plain", "Ten days", json!({"isWhole": true, "strayCalls": [stray], "modelTexts": own}))
+        judged("application/json", body, json!({"isWhole": true, "hasBadCallNearby": true, "modelTexts": own}))
     };
-    assert_eq!(beside("Ten days", "a rewritten question"), "stopped_early");
-    assert_eq!([beside("Two weeks", ""), beside("Ten", "Ten days")], ["whole", "whole"]);
+    assert_eq!(
+        [beside(r#""Ten days""#, "a rewritten question"), beside(r#"{"summary":"Ten days"}"#, "")],
+        ["end_unknown"; 2]
+    );
+    assert_eq!([beside(r#""Ten days""#, "Ten days"), beside(r#"[{"text":"A search result"}]"#, "")], ["whole"; 2]);
 }
 
 #[test]

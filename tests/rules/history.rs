@@ -9,7 +9,7 @@ fn found(body: Json, ignore: &[&str]) -> Option<String> {
 }
 
 #[test]
-fn history_is_known_by_the_end_of_its_name_in_any_spelling() {
+fn history_is_known_by_a_word_of_its_name_in_any_spelling() {
     for name in [
         "conversation",
         "Conversation-ID",
@@ -24,10 +24,11 @@ fn history_is_known_by_the_end_of_its_name_in_any_spelling() {
         "prevResponseId",
         "interaction_identifier",
         "lastEventId",
+        "chat_id_format",
     ] {
         assert_eq!(found(json!({name: "x"}), &[]).as_deref(), Some(name));
     }
-    for name in ["id", "response_id", "chat_id_format", "chatกid", "hat_id"] {
+    for name in ["id", "response_id", "chatกid", "hat_id"] {
         assert_eq!(found(json!({name: "x"}), &[]), None, "{name}");
     }
 }

@@ -9,6 +9,7 @@ fn request(share: &str, change: Json) -> Json {
     let base = json!({
         "tenantId": "t", "principalId": "u", "attributes": "",
         "head": "h", "body": "b", "isHashed": false, "revisions": [null, null, null, null], "share": share,
+        "topic": {"place": "p"},
     });
     with(&base, &change)
 }

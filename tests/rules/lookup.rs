@@ -1,7 +1,7 @@
 use crate::store::{BOTH, QUESTION, TENANT, bytes, entry, held, read, receipt, record, reply, snapshot};
 use mayread::gate::lookup::{LookupOptions, LookupVerdict, Released, look_up};
 use mayread::gate::receipt::{Receipt, Terms};
-use mayread::gate::record::{Record, StoredEntry};
+use mayread::gate::record::{Kind, Record, StoredEntry};
 use mayread::gate::snapshot::Held;
 use mayread::reason::Reason::{self, *};
 use serde_json::json;
@@ -28,6 +28,7 @@ fn found(held: Vec<Held>, options: &LookupOptions, readable: &[&str], now: f64) 
 
 fn hit(found: LookupVerdict) -> Result<Released, Reason> {
     match found {
+        LookupVerdict::ReadAgain { .. } => unreachable!("the snapshot has every generation"),
         LookupVerdict::Hit { released, .. } => Ok(released),
         LookupVerdict::Miss { reason, .. } => Err(reason),
         LookupVerdict::Ask { .. } => panic!("asked twice"),
@@ -104,15 +105,25 @@ fn a_replaced_lost_or_damaged_generation_ends_an_entry() {
 #[test]
 fn a_questions_generation_ends_an_entry_when_it_is_replaced_or_lost_and_an_older_entry_when_a_purge_wrote_it() {
     let bound = [TENANT, QUESTION].concat();
-    let verdicts = |question_generation: Option<_>| {
-        [&bound[..], &TENANT].map(|generations| {
-            let held = shared(&[StoredEntry { generations, ..entry(&["a"], &[]) }]);
-            release(vec![Held { question_generation: question_generation.clone(), ..held }], &["a"], 0.0).err()
+    // An entry of today, of record format 2 and of record format 1.
+    let verdicts = |question_generation: Option<_>, former_generation: Option<_>| {
+        [(Kind::Answer, &bound[..]), (Kind::Former, &bound), (Kind::Former, &TENANT)].map(|(kind, generations)| {
+            let held = shared(&[StoredEntry { kind, generations, ..entry(&["a"], &[]) }]);
+            let (question_generation, former_generation) = (question_generation.clone(), former_generation.clone());
+            release(vec![Held { question_generation, former_generation, ..held }], &["a"], 0.0).is_ok()
         })
     };
-    assert_eq!(verdicts(bytes(&QUESTION)), [None, None]);
-    assert_eq!([None, bytes(&[9; 16])].map(verdicts), [[Some(Purged), None]; 2]);
-    assert_eq!([bytes(&[9; 17]), bytes(&[])].map(verdicts), [[Some(Purged); 2]; 2]);
+    let same = || bytes(&QUESTION);
+    assert_eq!(verdicts(same(), same()), [true; 3]);
+    for lost in [None, bytes(&[9; 16])] {
+        assert_eq!(
+            [verdicts(lost.clone(), same()), verdicts(same(), lost)],
+            [[false, true, true], [true, false, true]]
+        );
+    }
+    for purged in [bytes(&[9; 17]), bytes(&[])] {
+        assert_eq!([verdicts(purged.clone(), same()), verdicts(same(), purged)], [[false; 3], [true, false, false]]);
+    }
 }
 
 #[test]
@@ -169,7 +180,7 @@ fn a_hit_has_its_receipt_with_its_expiry_and_privacy() {
 fn the_operator_learns_each_verdict_up_to_the_entry_that_was_released() {
     let held = shared(&[entry(&["a@1"], &["b"]), entry(&["a"], &[]), entry(&["a"], &[])]);
     let source = |id, role, verdict| json!({"id": id, "role": role, "verdict": verdict});
-    let check = |reason, sources| json!({"nonce": [0xab], "shared": true, "reason": reason, "sources": sources});
+    let check = |reason, sources| json!({"entry": {"nonce": [0xab], "isFormer": true}, "shared": true, "reason": reason, "sources": sources});
     let expected = json!([
         check("source_changed", json!([source("a", "used", "changed"), source("b", "withheld", "unreadable")])),
         check("released", json!([source("a", "used", "readable")])),

@@ -14,7 +14,6 @@ mod json;
 mod keys;
 mod lookup;
 mod modules;
-mod nesting;
 mod pins;
 mod records;
 mod requests;

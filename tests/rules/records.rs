@@ -33,7 +33,7 @@ fn a_record_that_is_moved_cut_padded_or_of_another_format_does_not_open() {
     assert!(!opens(&record_bytes("other", &[entry(&["a"], &[])])));
     assert!(["", "a\0b"].iter().all(|id| !opens(&record_bytes("key", &[entry(&[id], &[])]))));
     assert!(!opens(&[&whole[..], &[0]].concat()));
-    assert!(!opens(&[&[3], &whole[1..]].concat()));
+    assert!(!opens(&[&[4], &whole[1..]].concat()));
     assert!((0..whole.len()).all(|length| !opens(&whole[..length])));
 
     let mut padded_index = [&whole[..], &[0]].concat();

@@ -2,7 +2,7 @@
 
 use mayread::encoding::Bytes;
 use mayread::gate::receipt::{Receipt, Source};
-use mayread::gate::record::{Record, StoredEntry, write_index};
+use mayread::gate::record::{Kind, Record, StoredEntry, write_index};
 use mayread::gate::reply::Reply;
 use mayread::gate::snapshot::{Held, Snapshot};
 
@@ -21,7 +21,7 @@ pub fn bytes(bytes: &[u8]) -> Option<Bytes> {
 }
 
 pub fn snapshot(held: Vec<Held>) -> Snapshot {
-    Snapshot { own_key: "own".into(), shared_key: Some("shared".into()), held }
+    Snapshot { own_key: "own".into(), shared_key: Some("shared".into()), held, has_former: true }
 }
 
 /// What one secret holds, with every generation in place.
@@ -32,6 +32,7 @@ pub fn held(own: Option<Record>, shared: Option<Record>) -> Held {
         own,
         shared,
         question_generation: bytes(&QUESTION),
+        former_generation: None,
     }
 }
 
@@ -60,11 +61,13 @@ pub fn reply(ids: &[impl AsRef<str>], readable: &[&str]) -> Reply {
 /// A shared entry of record format 1, with an answer of three bytes, which expires at 5000.
 pub fn entry<'a>(used: &[&'a str], withheld: &[&'a str]) -> StoredEntry<'a> {
     StoredEntry {
+        kind: Kind::Former,
         id: &[0xab],
         generations: &TENANT,
         expires_at: 5000.0,
         used: used.iter().map(|it| it.split_once('@').map_or((*it, None), |(id, at)| (id, Some(at)))).collect(),
         withheld: withheld.to_vec(),
+        own_counts: (used.len(), withheld.len()),
         cost: None,
         answer: 0..3,
     }

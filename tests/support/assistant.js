@@ -3,6 +3,8 @@ import { deferred, drain } from './world.js'
 
 export const DOCUMENTS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']
 export const LIMIT = 2
+/** What a search finds that the route begins before its answer. */
+export const EARLY_RANKING = ['d', 'c', 'f', 'e', 'b']
 /**
  * The steps that answer each question: a search, which knows nothing of tenants, a call of the wrapped
  * function for another question, or a careless tool that names a document and does not filter it.
@@ -58,9 +60,11 @@ export function assistant(gate, model, { through, secret, match, queued }) {
     const question = meaning(text)
     const { principal, env: request } = context
     const { now: at, revision } = model
-    const answer = { question, asker: principal, number: ++model.begun, at, revision, secret, context: [] }
+    const answer = { question, asker: principal, number: ++model.begun, at, revision, secret, context: [], early: [] }
     const wording = match === 'exact' ? text : text.toLowerCase().replace(/\W/g, '')
-    answer.asked = [principal.tenantId, way, revision, wording].join()
+    answer.asked = [principal.tenantId, way, wording].join()
+    const isOutermost = !request.context
+    if (way === 'http') answer.cookie = request.cookie
     request.context ??= context
     if (queued) workers.splice(1, workers.length - 3)
     if (queued) workers.push(worker())
@@ -80,6 +84,7 @@ export function assistant(gate, model, { through, secret, match, queued }) {
       yield { from, context: texts.filter(isNew) }
       answer.context.push(...texts)
     }
+    if (isOutermost) answer.early.push(...((await request.searching) ?? []))
     await request.pause()
     request.answeredAt = request.views.length - 1
     return answer
@@ -90,7 +95,8 @@ export function assistant(gate, model, { through, secret, match, queued }) {
       const options = { limit: LIMIT }
       // A job in a queue has the app's own object for the person, which does not say whose answer it is for.
       const person = queued ? request.reader : principal
-      const ids = await enqueue(() => (byGate ? gate.filter(person, ranking, options) : filter(ranking, options)))
+      const searching = enqueue(() => (byGate ? gate.filter(person, ranking, options) : filter(ranking, options)))
+      const ids = await (queued && byGate ? loosely(person, searching) : searching)
       await request.pause()
       return ids.map((id) => model.textOf(id))
     }
@@ -102,8 +108,21 @@ export function assistant(gate, model, { through, secret, match, queued }) {
     }
     const { value, hit } = await enqueue(() => inside(principal, spell({ question: inner }), { env: request }))
     if (hit) answer.at = Math.min(answer.at, value.at)
+    answer.early.push(...value.early)
     answer.personal ||= value.personal
     return value.context
+  }
+
+  async function loosely(reader, searching) {
+    const { changes } = model
+    return searching.finally(() => model.noteLooseSearch(reader, changes))
+  }
+
+  const textsOf = (ids) => ids.map((id) => model.textOf(id))
+  const retrieve = gate.wrap('retrieve', (_, { filter }) => filter(EARLY_RANKING, { limit: LIMIT }).then(textsOf))
+  const earlySearches = {
+    filter: (reader) => gate.filter(reader, EARLY_RANKING, { limit: LIMIT }).then(textsOf),
+    cached: async (reader) => (await retrieve(reader, 'q')).value,
   }
 
   /** Begins when it is read, so that every source is late. Its last line is the whole answer. */
@@ -120,7 +139,7 @@ export function assistant(gate, model, { through, secret, match, queued }) {
 
   /** Each step but the first follows a `yield`. Its last chunk is the whole answer. */
   async function* chunks(question, context) {
-    yield { answer: yield* generating(question, context, 'stream') }
+    yield { answer: yield* generating(question, context, 'stream'), done: true }
   }
 
   const streamed = gate.stream('ask', chunks, { match })
@@ -134,7 +153,10 @@ export function assistant(gate, model, { through, secret, match, queued }) {
 
   async function overHttp(request) {
     const body = JSON.stringify({ q: spell(request) })
-    const response = await handle(new Request('https://rag.test', { method: 'POST', body }), request).catch(refusal)
+    const headers = request.cookie ? { cookie: request.cookie } : {}
+    const response = await handle(new Request('https://rag.test', { method: 'POST', body, headers }), request).catch(
+      refusal,
+    )
     if (!response.ok) return {}
     const lines = (await drain(response)).text.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []))
     const hit = response.headers.get('cache-status')?.includes('hit')
@@ -161,7 +183,17 @@ export function assistant(gate, model, { through, secret, match, queued }) {
   }
 
   return async (request) => {
+    if (through === 'wrap' || through === 'chunks') request.cookie = undefined
+    const { reader, early } = request
+    // The route hands the search's promise to the answer, and may have waited for it.
+    if (early)
+      request.searching = loosely(reader, earlySearches[early.by](reader)).then(
+        (texts) => [texts],
+        () => [],
+      )
+    if (early?.isAwaited) await request.searching
     const result = await ({ wrap: throughWrap, chunks: throughChunks }[through] ?? overHttp)(request)
+    await request.searching
     if (through === 'stream' || through === 'chunks') return { pieces: [], ...result }
     if (!result.answer || result.hit) return { ...result, pieces: [] }
     // A source that is added on a guess blocks no fresh answer. It was readable when it was filtered. That step comes first.

@@ -56,7 +56,11 @@ for (const [name, [limit, make]] of Object.entries(LIMITS)) {
   results[name] = [await ask(make(limit)), await ask(make(limit + 1)), await ask(make(10 * limit))]
 }
 for (const [name, [type, make]] of Object.entries(SHAPES)) {
-  results[name] = await ask({ answer: sized(make, MIB), headers: { 'content-type': type }, route: { tools: ['s'] } })
+  results[name] = await ask({
+    answer: sized(make, MIB),
+    headers: { 'content-type': type },
+    route: name.includes('tool') && { tools: ['s'] },
+  })
 }
 const blank = { answer: `data: yes\n${'\n'.repeat(MIB - 10)}`, headers: FOLLOWS, route: { receipt() {} } }
 results['blank lines, read for a receipt'] = await ask(blank)

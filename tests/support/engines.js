@@ -40,7 +40,7 @@ const PROTOCOLS = {
           /^[\w-]{1,36}$/.test(check.correlation_id) &&
           new Set(groupsIn(check)).size === groupsIn(check).length &&
           groupsIn(check).length <= 100 &&
-          groupsIn(check).every((object) => /^[^\s:]+:[^\s:]+$/.test(object)) &&
+          groupsIn(check).every((object) => /^[^ \p{Control}:]+:[^ \p{Control}:]+$/u.test(object)) &&
           /^[^\t\n\f\r ]{2,512}$/u.test(check.tuple_key.user) &&
           /^[^\t\n\f\r ]{2,256}$/u.test(check.tuple_key.object),
       ),

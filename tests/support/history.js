@@ -1,5 +1,6 @@
 import { createGate } from 'mayread'
-import { assistant, DOCUMENTS, LIMIT, lying, QUESTIONS } from './assistant.js'
+import { vi } from 'vitest'
+import { assistant, DOCUMENTS, EARLY_RANKING, LIMIT, lying, QUESTIONS } from './assistant.js'
 import { Model } from './model.js'
 import { deferred, fail, mapStore, SECRET, TRACKED } from './world.js'
 
@@ -15,13 +16,21 @@ const TTL_SECONDS = 100
 
 /** Plays operations against a real gate, and throws at the first answer that the model forbids. */
 export async function play({ share, sealed, through, matching = 'exact', queued = false }, operations, totals) {
-  const model = new Model({ share, ttlMs: TTL_SECONDS * 1000, limit: LIMIT, questions: QUESTIONS })
+  const model = new Model({
+    share,
+    ttlMs: TTL_SECONDS * 1000,
+    limit: LIMIT,
+    questions: QUESTIONS,
+    earlyRanking: EARLY_RANKING,
+  })
   const store = mapStore()
   const match = matching === 'similar' ? lying(model) : matching
   const running = new Set()
   /** The answers that clients have been given with an id, the latest first. */
   const named = []
   let fault
+  /** The gate tries a store that kept failing with one call at first, so the next answer may go unstored. */
+  let isRecovering = false
   let versions = 0
   /** Set while writes are slow: it is told of each, and gives a promise for when that may land. */
   let onWrite
@@ -44,6 +53,7 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
       share,
       onDecision: (decision) => onDecision?.(decision),
       onAdvice() {},
+      onError() {},
       ...(sealed
         ? {
             secret: secrets.map((number) => SECRET + number),
@@ -80,20 +90,16 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
   }
 
   async function ask(
-    { reader, question, spelling, personal = false, during = [], repeat = false },
+    { reader, question, spelling, cookie, early, personal = false, during = [], repeat = false },
     { send, shadow, secrets } = app,
   ) {
     const others = []
-    const request = { reader, question, spelling, personal, secrets, pause: pauses(during, others) }
+    const request = { reader, question, spelling, cookie, early, personal, secrets, pause: pauses(during, others) }
     request.views = [viewOf(request)]
-    request.begun = model.begun
     running.add(request)
-    const earlier = Math.min(...[...running].map(({ begun }) => begun))
     if (running.size > 1) for (const each of running) each.crowded = true
     const { answer, hit, entryId, pieces, began } = await send(request)
-    // An id names a question under one revision. If that changed during the request, the model cannot know which.
-    const isOfOneRevision = request.views.every(({ revision }) => revision === model.revision)
-    if (answer && entryId && isOfOneRevision) named.unshift({ answer, entryId })
+    if (answer && entryId) named.unshift({ answer, entryId })
     running.delete(request)
     for (const [other] of await Promise.all(others)) if (other.reason) throw other.reason
 
@@ -103,14 +109,16 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     const calm = views.length === 1 && !view.fault && (TRACKED || !request.crowded)
     if (calm && !answer && (shadow || model.mayRead(view, view.context))) broken.push('an answer when nothing is wrong')
     if (hit && shadow) broken.push('no hit in shadow mode')
-    // Each part must have worked at some moment. A waiter needs no store to be handed an answer that was under way.
+    // Each part must have worked at some moment.
     const wasDown = (...faults) => views.every((it) => faults.includes(it.fault))
-    if (hit && (wasDown('authorize', 'nonsense') || wasDown('catalog') || (wasDown('get') && answer.number <= earlier)))
+    if (hit && (wasDown('authorize', 'nonsense') || wasDown('catalog') || wasDown('get')))
       broken.push('no hit during an outage')
-    // A source that is added on a guess may be out of date, which costs a miss.
-    if (repeat && calm && !queued && answer && !shadow && view.context.length > 0) {
+    const mayMiss = isRecovering || model.mayHaveStaleGuard(reader)
+    if (calm && !hit && answer && !shadow && view.context.length > 0) isRecovering = false
+    if (repeat && calm && !mayMiss && answer && !shadow && view.context.length > 0) {
+      if (queued) totals.queuedRepeats++
       totals.repeats++
-      if (!(await ask({ reader, question, spelling })).hit) broken.push('an immediate repeat hits')
+      if (!(await ask({ reader, question, spelling, cookie })).hit) broken.push('an immediate repeat hits')
     }
     if (broken.length > 0) throw new Error(`broken: ${broken}: ${JSON.stringify({ reader, answer, pieces, views })}`)
 
@@ -121,6 +129,7 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     if (hit && QUESTIONS[question].length > 1) totals.nestedHits++
     if (hit && answer.question !== question) totals.wrongHits++
     if (hit && answer.secret !== secrets[0]) totals.rotatedHits++
+    if (hit && answer.early.length > 0) totals.guardedHits++
     if (hit && queued) totals.queuedHits++
     return { hit, answer, context: request.context }
   }
@@ -166,8 +175,11 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     },
     evict: ({ position }) => store.map.delete([...store.map.keys()][position % store.map.size]),
     fault({ part }) {
-      // A gate leaves a store that has kept failing alone for a while, and the model has no real clock to wait on.
-      if (fault === 'get' || fault === 'set') app = start(app)
+      if (fault === 'get' || fault === 'set') {
+        // The gate leaves a store that has kept failing alone for up to half a minute, by the machine's clock.
+        vi.setSystemTime(Date.now() + 30_000)
+        isRecovering = true
+      }
       fault = sealed || (part !== 'get' && part !== 'set') ? part : undefined
     },
     mode({ shadow }) {
@@ -195,6 +207,7 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
   }
 
   async function apply(operation) {
+    model.changes++
     const change = changes[operation.type](operation)
     if (operation.type.startsWith('purge')) await change
     for (const request of running) request.views.push(viewOf(request))

@@ -15,8 +15,13 @@ export class Model {
   /** The numbers of the answers that named a source after their end. */
   takenBack = new Set()
 
-  constructor({ share, ttlMs, limit, questions }) {
-    Object.assign(this, { share, ttlMs, limit, questions })
+  /** How many operations have changed anything. */
+  changes = 0
+  /** The searches that were not tied to an answer, each with its person, and the time and the count of changes then. */
+  looseSearches = []
+
+  constructor({ share, ttlMs, limit, questions, earlyRanking }) {
+    Object.assign(this, { share, ttlMs, limit, questions, earlyRanking })
   }
 
   allowed({ tenantId, principalId }, id) {
@@ -40,6 +45,7 @@ export class Model {
     return {
       readable,
       contexts,
+      early: shown({ ranking: this.earlyRanking }).map((id) => this.textOf(id)),
       context: contexts[question],
       now: this.now,
       revision: this.revision,
@@ -49,12 +55,24 @@ export class Model {
     }
   }
 
+  noteLooseSearch(reader, changes) {
+    this.looseSearches.push({ person: `${reader.tenantId} ${reader.principalId}`, at: this.now, changes })
+  }
+
+  /** A search of the last ten seconds guards this person's answer. If it is out of date, the answer rightly misses. */
+  mayHaveStaleGuard({ tenantId, principalId }) {
+    return this.looseSearches.some(
+      ({ person, at, changes }) =>
+        person === `${tenantId} ${principalId}` && this.now - at <= 10_000 && changes !== this.changes,
+    )
+  }
+
   mayRead(view, texts) {
     return texts.every((text) => view.readable.includes(text.split('@')[0]))
   }
 
   /** The promises that a hit breaks. `views` has the reader's view at each change while the request ran. */
-  brokenByHit({ reader, question, views, secrets }, answer) {
+  brokenByHit({ reader, question, views, secrets, cookie }, answer) {
     const sameGroups = String(answer.asker.groups) === String(reader.groups)
     const own = answer.asker.principalId === reader.principalId && sameGroups
     const shared = !answer.personal && (this.share === 'tenant' || (this.share === 'groups' && !!reader.groups))
@@ -62,6 +80,8 @@ export class Model {
       question: () => answer.question === question || this.confirmed.has(`${question},${answer.question}`),
       tenant: () => answer.asker.tenantId === reader.tenantId,
       readable: (view) => this.mayRead(view, answer.context),
+      earlySearch: (view) => answer.early.every((texts) => String(texts) === String(view.early)),
+      cookie: () => answer.cookie === cookie,
       audience: () => own || (shared && (this.share === 'tenant' || sameGroups)),
       context: (view) => String(answer.context) === String(view.contexts[answer.question]),
       ttl: (view) => view.now < answer.at + this.ttlMs,

@@ -93,9 +93,20 @@ describe.each(['node', 'workerd'])('on %s', (host) => {
       ['loses the origin before it answers', ({ origin }) => origin.destroy()],
       ['loses the origin halfway', (leader) => streaming(leader).then(() => leader.origin.destroy())],
       ['goes on past the size limit', ({ origin }) => origin.writeHead(200, RECEIPT).write(Buffer.alloc(2 ** 20 + 1))],
-      ['loses its client before it answers', ({ client }) => client.socket.resetAndDestroy()],
-      ['loses its client halfway', (leader) => streaming(leader).then(() => leader.client.socket.resetAndDestroy())],
     ])('waiters go to the origin side by side after a leader that %s', async (_, end) => {
+      await expectSideBySide(site, (await afterLeader(end)).replies)
+    })
+
+    test.each([
+      ['before it answers', ({ client }) => client.socket.resetAndDestroy()],
+      ['halfway', (leader) => streaming(leader).then(() => leader.client.socket.resetAndDestroy())],
+    ])('one waiter leads after a leader that loses its client %s', async (_, end) => {
+      const { replies } = await afterLeader(end)
+      ;(await site.called(2)).response.writeHead(200, RECEIPT).end('{"answer":1}')
+      expect((await replies).map(({ text }) => text)).toEqual(Array(5).fill('{"answer":1}'))
+    })
+
+    async function afterLeader(end) {
       const client = site
         .open()
         .end('{}')
@@ -103,8 +114,8 @@ describe.each(['node', 'workerd'])('on %s', (host) => {
       const { response: origin } = await site.called(1)
       const { replies } = await gather(site, FIVE)
       await end({ origin, client })
-      await expectSideBySide(site, replies)
-    })
+      return { replies }
+    }
   })
 
   describe('with waiters that give up', () => {

@@ -192,8 +192,6 @@ const inWorkerd = (options) => [
   },
 ]
 
-const UNTRACKED = ['Chromium', 'workerd with no flag']
-
 /** What each runtime calls itself, and how the suite is run in it. */
 const RUNTIMES = {
   'Node 20': [/^Node\.js\/20$/, () => printed(part('node20'))],
@@ -236,8 +234,8 @@ describe.each(Object.entries(RUNTIMES))('installed from the tarball, on %s', (ru
   })
 
   const checks = Object.entries(CHECKS).filter(([, { serverOnly }]) => !(serverOnly && runtime === 'Chromium'))
-  test.each(checks)('%s', (name, { expected, untracked = expected }) => {
-    expect(result.seen[name]).toEqual(UNTRACKED.includes(runtime) ? untracked : expected)
+  test.each(checks)('%s', (name, { expected }) => {
+    expect(result.seen[name]).toEqual(expected)
   })
 })
 

@@ -50,7 +50,9 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
     const { mocks, proxy, send } = await start((url) => ({ ENGINE: 'probe', ENGINE_URL: `${url}/flies/{id}` }))
     mocks.at['*'] = [200, '<!doctype html>']
     for (const _ of [1, 2]) expect((await send('/ask')).status).toBe(503)
-    expect(await vi.waitUntil(() => proxy.lines[0], POLL)).toContain('allows a document that does not exist')
+    expect(await vi.waitUntil(() => proxy.lines.find((line) => line.includes('"decision"')), POLL)).toContain(
+      'allows a document that does not exist',
+    )
   })
 
   test('ends an answer when the version that the probe reads has changed', async () => {

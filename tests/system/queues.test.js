@@ -90,6 +90,75 @@ describe.each(Object.entries(QUEUES))('%s', (_, createQueue) => {
   })
 })
 
+describe('a revocation ends an answer whose search ran', () => {
+  /** `route` is given the cached steps, and gives the result of the last. */
+  async function check(route, share) {
+    const w = world({ share })
+    const retrieve = w.gate.wrap('retrieve', (_, { filter }) => filter(['b']))
+    const step = (name) =>
+      w.gate.wrap(name, async (_, context) => [...(await context.filter(['a'])), ...(await context.env(context))])
+    const steps = {
+      gate: w.gate,
+      search: async (user) => (await retrieve(user, 'q')).value,
+      draft: step('draft'),
+      answer: step('answer'),
+    }
+    expect([await route(steps), await route(steps)]).toMatchObject(
+      [false, true].map((hit) => ({ value: ['a', 'b'], hit })),
+    )
+    w.grants.ann = ['a']
+    expect(await route(steps)).toMatchObject({ value: ['a'], hit: false })
+  }
+
+  function inBusyQueue(personOf) {
+    return ({ search, answer }) => {
+      const queue = new PQueue({ concurrency: 1 })
+      queue.add(() => sleep(20))
+      return answer(ann, 'q', { env: (context) => queue.add(() => search(personOf(context))) })
+    }
+  }
+  const loaderOf = (search) => new DataLoader(async (keys) => Promise.all(keys.map(() => search(ann))))
+
+  describe.each(['principal', 'tenant'])('with share: %s', (share) => {
+    test.each([
+      ['in a queue that was busy with a background job', inBusyQueue(() => ann)],
+      ['there, with a copy of context.principal', inBusyQueue(({ principal }) => ({ ...principal }))],
+      [
+        'in the route, which hands over its promise',
+        ({ search, answer }, found = search(ann)) => answer(ann, 'q', { env: () => found }),
+      ],
+      [
+        'in a DataLoader that the route filled',
+        async ({ search, answer }, loader = loaderOf(search)) =>
+          (await loader.load('q')) && answer(ann, 'q', { env: () => loader.load('q') }),
+      ],
+      [
+        'in a DataLoader that an earlier step filled',
+        async ({ search, draft, answer }, loader = loaderOf(search)) => {
+          const env = () => loader.load('q')
+          await draft(ann, 'q', { env })
+          return answer(ann, 'q', { env })
+        },
+      ],
+    ])('%s', (_, route) => check(route, share))
+  })
+
+  test("in the async context of the same person's other answer", async () => {
+    const [w, enqueue, meet, leave] = [world(), QUEUES['p-queue'](), meeting(2), meeting(2)]
+    const retrieve = w.gate.wrap('retrieve', (id, { filter }) => sleep(5).then(() => filter([id])))
+    const ask = w.gate.wrap('ask', async (id, { filter }) => {
+      await filter(['a']).then(meet)
+      const { value } = await enqueue(() => retrieve(ann, id))
+      await leave()
+      return value
+    })
+    await Promise.all([ask(ann, 'a'), ask(ann, 'b')])
+    expect((await ask(ann, 'b')).hit).toBe(true)
+    w.grants.ann = ['a']
+    expect(await ask(ann, 'b')).toMatchObject({ value: [], hit: false })
+  })
+})
+
 describe.each(['p-queue', 'Bottleneck', 'fastq'])('a model call that %s runs in another async context', (name) => {
   test.each([
     ['as it is', (text) => text],

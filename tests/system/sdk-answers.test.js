@@ -10,7 +10,7 @@ test("the answers have their SDKs' types", async () => {
 
 test.each(CASES)('%s', async (_, { type, text }, verdict) => {
   const w = world({ share: 'tenant' })
-  w.route({ tools: ['search'], ignore: ['threadId'] })
+  w.route({ tools: text.includes('"search"') ? ['search'] : undefined, ignore: ['threadId'] })
   w.answerWith(() => new Response(text, { headers: { 'content-type': type } }))
   expect((await w.ask()).text).toBe(text)
   expect(w.last.notStored ?? (w.last.shared ? 'whole' : 'private')).toBe(verdict)

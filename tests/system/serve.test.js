@@ -78,7 +78,7 @@ describe('two replicas, on Node 20 and 24,', () => {
     const first = await one.ask('ann')
     expect(first).toMatchObject({
       cache: 'miss',
-      text: expect.stringMatching(/25 days[^:]+: [^:]+: "91000 baht"}\n\n$/),
+      text: expect.stringMatching(/25 days[^:]+: [^:]+: "91000 baht"}\n\ndata: \[DONE]\n\n$/),
     })
     expect(await other.ask('bob')).toMatchObject({ cache: 'hit', text: first.text })
 

@@ -101,10 +101,11 @@ test.each([
 })
 
 test('a wrapped function rejects with rules_failed, or gives its value unstored, and then works', async () => {
+  const compute = (_, { filter }) => filter(['a', 'c'])
   async function call(w) {
     try {
       // `wrap` itself calls a rule, so a trap may come before there is a function.
-      const { value, hit } = await w.gate.wrap('ask', (_, { filter }) => filter(['a', 'c']))(ann, 'q')
+      const { value, hit } = await w.gate.wrap('ask', compute)(ann, 'q')
       return `${value} ${hit}`
     } catch ({ code }) {
       return code

@@ -66,7 +66,8 @@ fn a_view_that_does_not_fit_in_the_record_is_found_through_the_directory() {
 
 #[wasm_bindgen_test]
 fn keys_tell_people_apart_and_a_purge_names_their_generation() {
-    let subject = "{ head: 'h', body: Uint8Array.of(1), isHashed: false, revisions: [], share: 'tenant' }";
+    let subject =
+        "{ head: 'h', body: Uint8Array.of(1), isHashed: false, revisions: [], share: 'tenant', topic: { place: 'p' } }";
     let key = |who, name| with(store_keys(argument(who), argument(subject)).unwrap(), name);
     assert_ne!(key(ANN, "it.keys.own"), key(BOB, "it.keys.own"));
     assert_eq!(key(ANN, "it.keys.shared"), key(BOB, "it.keys.shared"));
@@ -92,9 +93,9 @@ fn a_filter_notes_what_it_allowed_and_withheld() {
 
 #[wasm_bindgen_test]
 fn the_state_of_an_answer_crosses_back_and_forth() {
-    let note = "{ notes: [{ given: { used: [['a', undefined]] } }] }";
-    let state = JsValue::from(advance(argument("{ checkFresh: true }"), argument(note)).unwrap());
-    assert_eq!(json(with(&state, "it.unchecked")), "['a']");
-    let checked = advance(pass(state), pass(with(reply("[]", "['a']").unwrap(), "{ reply: it }"))).unwrap();
+    let state =
+        JsValue::from(advance(argument("{ checkFresh: true }"), argument("{ news: [{ ids: ['a'] }] }")).unwrap());
+    assert_eq!(json(with(&state, "it.due")), "['a']");
+    let checked = advance(pass(state), pass(with(reply("[]", "['a']").unwrap(), "{ checked: [['a'], it] }"))).unwrap();
     assert_eq!(with(checked, "it.block"), "source_unreadable");
 }

@@ -4,6 +4,7 @@ import { rules } from '../harness/wasm/rules.ts'
 export { BodyRecorder } from '../harness/body/recorder.ts'
 export { DIALECT } from '../harness/call/advisor.ts'
 export { PATIENCE } from '../harness/call/parts.ts'
+export { printErrors } from '../harness/call/print-errors.ts'
 export { originProblem, withCause } from '../harness/http/problem.ts'
 export { CACHE_IF } from '../harness/http/request.ts'
 export {

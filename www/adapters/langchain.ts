@@ -4,28 +4,29 @@ import { CallbackManager } from '@langchain/core/callbacks/manager'
 import type { Serialized } from '@langchain/core/load/serializable'
 import type { AIMessage } from '@langchain/core/messages'
 import type { ChatGeneration, LLMResult } from '@langchain/core/outputs'
-import { WatchedRun } from '../harness/internal.ts'
+import { type Watcher, watching } from '../harness/internal.ts'
 
-class Watcher extends BaseCallbackHandler {
+class Handler extends BaseCallbackHandler {
   name = 'mayread'
   /** In the background, a callback would lose the answer's async context, and could come after its end. */
   override awaitHandlers = true
-  readonly #run = new WatchedRun()
+  readonly #watcher: Watcher
   readonly #streaming = new Set<string>()
 
-  constructor() {
+  constructor(watcher: Watcher) {
     super()
+    this.#watcher = watcher
     // LangGraph calls `handleInterrupt` on handlers with this mark. Its own base class would make it a dependency.
     Object.assign(this, { [Symbol.for('langgraph.graph_callback_handler')]: true })
   }
 
   /** A graph that waits for a person returns as if it had ended, and the app may send its last message alone. */
   handleInterrupt(): void {
-    this.#run.report('stopped')
+    this.#watcher.report('stopped')
   }
 
   override handleLLMStart(_model: Serialized, _prompts: string[], runId: string): void {
-    this.#run.began(runId)
+    this.#watcher.began(runId)
   }
 
   override handleLLMNewToken(_token: string, _position: unknown, runId: string): void {
@@ -36,15 +37,15 @@ class Watcher extends BaseCallbackHandler {
     const isStreamed = this.#streaming.delete(runId)
     for (const { text, generationInfo, message } of generations.flat() as Partial<ChatGeneration>[]) {
       const usage_metadata = (message as AIMessage | undefined)?.usage_metadata
-      const outcome = { ...generationInfo, ...message?.response_metadata, usage_metadata }
-      this.#run.ended(runId, 'step_ended', outcome, { text: text ?? '', isStreamed })
+      const outcome = { ...generationInfo, ...stopOf(message), ...message?.response_metadata, usage_metadata }
+      this.#watcher.ended(runId, 'step_ended', outcome, { text: text ?? '', isStreamed })
     }
   }
 
   override handleToolStart(
     ...[tool, , , , , , name]: Parameters<NonNullable<BaseCallbackHandler['handleToolStart']>>
   ): void {
-    this.#run.report('tool_ran', name ?? tool.name)
+    this.#watcher.report('tool_ran', name ?? tool.name)
   }
 
   override handleChainStart(chain: Serialized, ...[, , , , metadata = {}, , name]: unknown[]): void {
@@ -52,8 +53,8 @@ class Watcher extends BaseCallbackHandler {
     // A chain inside a node has that graph's thread too, though it is given its history as an argument.
     // Its parent says nothing of that: it has none if the graph began outside the answer, and a graph may have one.
     const mayLoadThread = node === undefined || chain.id?.[0] === 'langgraph'
-    if (thread !== undefined && mayLoadThread) this.#run.report('thread_continued', 'thread_id')
-    if (name === 'RunnableWithMessageHistory') this.#run.report('thread_continued', 'sessionId')
+    if (thread !== undefined && mayLoadThread) this.#watcher.report('thread_continued', 'thread_id')
+    if (name === 'RunnableWithMessageHistory') this.#watcher.report('thread_continued', 'sessionId')
   }
 
   override handleChainError(error: unknown, _runId: string, parentRunId?: string): void {
@@ -64,7 +65,7 @@ class Watcher extends BaseCallbackHandler {
   }
 
   override handleLLMError(): void {
-    this.#run.report('failed')
+    this.#watcher.report('failed')
   }
 
   override handleToolError(): void {
@@ -76,12 +77,35 @@ class Watcher extends BaseCallbackHandler {
   }
 }
 
-// Every run gets its callbacks from this function. LangChain's own hook for it needs `enterWith`, which workerd lacks.
-const configure = CallbackManager._configureSync
-CallbackManager._configureSync = function (...given) {
-  const configured = configure.apply(this, given)
-  if (!WatchedRun.isWanted) return configured
-  const manager = configured ?? configure.call(this, [new Watcher()], ...(given.slice(1) as []))
-  if (!manager?.handlers.some((handler) => handler instanceof Watcher)) manager?.addHandler(new Watcher())
-  return manager
+/** Some models, such as `ChatAnthropic`, put their stop reason among the fields that they have no other place for. */
+function stopOf(message: ChatGeneration['message'] | undefined): object {
+  return Object.fromEntries(Object.entries(message?.additional_kwargs ?? {}).filter(([name]) => /reason$/i.test(name)))
 }
+
+/** Every run gets its callbacks from this function. LangChain's own hook for it needs `enterWith`, which workerd lacks. */
+function watch(Manager: typeof CallbackManager): void {
+  const configure = Manager._configureSync
+  Manager._configureSync = function (...given) {
+    const configured = configure.apply(this, given)
+    if (!watching.watcher) return configured
+    const handler = new Handler(watching.watcher)
+    const manager = configured ?? configure.call(this, [handler], ...(given.slice(1) as []))
+    if (!manager?.handlers.some((it) => it instanceof Handler)) manager?.addHandler(handler)
+    return manager
+  }
+}
+
+/** `require` gives an app another copy of LangChain than `import` does. A bundle has no such copy to load. */
+function requiredManager(): typeof CallbackManager | undefined {
+  type Modules = { createRequire(from: string): (name: string) => { CallbackManager: typeof CallbackManager } }
+  const { process } = globalThis as { process?: { getBuiltinModule?(name: string): Modules } }
+  try {
+    return process?.getBuiltinModule?.('node:module').createRequire(import.meta.url)(
+      '@langchain/core/callbacks/manager',
+    ).CallbackManager
+  } catch {
+    return undefined
+  }
+}
+
+for (const Manager of new Set([CallbackManager, requiredManager() ?? CallbackManager])) watch(Manager)

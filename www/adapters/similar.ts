@@ -1,15 +1,6 @@
-import {
-  callback,
-  checkOptions,
-  object,
-  type Rule,
-  required,
-  SIMILAR,
-  type Similar,
-  type SimilarRequest,
-} from '../harness/internal.ts'
+import { callback, checkOptions, object, type Rule, required, type Similar } from '../harness/internal.ts'
 import { memoryIndex } from './similar/memory.ts'
-import { Rephrasings } from './similar/search.ts'
+import { rephraseWith } from './similar/rephrase.ts'
 import type { SimilarOptions, VectorIndex } from './similar/types.ts'
 
 export type { SimilarOptions, VectorIndex }
@@ -27,8 +18,7 @@ export function similar<Env = unknown>(options: SimilarOptions<Env>): Similar<En
     index: vectorIndex,
   })
   const { embed, confirm, threshold = 0.8, index = memoryIndex() } = options as SimilarOptions
-  const start = (request: SimilarRequest) => new Rephrasings(request, { embed, confirm, threshold, index })
-  return { [SIMILAR]: start as unknown as Similar<Env>[typeof SIMILAR] }
+  return { 'mayread.similar': rephraseWith({ embed, confirm, threshold, index }) } as unknown as Similar<Env>
 }
 
 const cosine: Rule = {

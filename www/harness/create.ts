@@ -7,7 +7,6 @@ import { createHandler, createMount } from './http/handler.ts'
 import { MOUNT } from './http/mount.ts'
 import { Breaker } from './limits/breaker.ts'
 import { BUDGET, MemoryBudget } from './limits/memory-budget.ts'
-import { Outage } from './limits/outage.ts'
 import { purge } from './lookup/generations.ts'
 import type { Naming, Needs } from './misuse.ts'
 import { filterByGate } from './sources/filter.ts'
@@ -23,7 +22,6 @@ export function createGate<Env = unknown, Given extends keyof GateOptions = neve
   const gate: GateState = {
     ...settings,
     breakers: options.store && { read: new Breaker(timeoutMs), write: new Breaker(timeoutMs) },
-    outage: new Outage(),
     budget: new MemoryBudget(settings.bufferBytes),
     authorizerKeepsVersions: false,
   }

@@ -1,4 +1,5 @@
 import { type ErrorCode, MayreadError } from './error.ts'
+import type { Refusal } from './wasm/rules.ts'
 
 const ALLOWED = 'strings, finite numbers, booleans, null, arrays and plain objects, with no cycle'
 const MAX_PATH_LENGTH = 200
@@ -10,7 +11,7 @@ const MAX_PATH_LENGTH = 200
 export function toJson(value: unknown, field: string, code: ErrorCode, { sorted = false } = {}): string {
   /** The objects and arrays that are being written, from the outermost, each with the key that it is at. */
   const open: [holder: object, key: string][] = []
-  let fault = ''
+  let fault: { path: string; flaw: string } | undefined
 
   function replace(this: Record<string, unknown>, key: string, replaced: unknown): unknown {
     while (open.length > 0 && open.at(-1)?.[0] !== this) open.pop()
@@ -19,7 +20,7 @@ export function toJson(value: unknown, field: string, code: ErrorCode, { sorted 
     if (original === undefined && !Array.isArray(this) && open.length > 0) return undefined
     const flaw = flawOf(original)
     if (flaw) {
-      fault = `${pathOf([...open, [this, key]], field)} is ${flaw}. `
+      fault = { path: pathOf([...open, [this, key]], field), flaw: `is ${flaw}` }
       throw new TypeError('not JSON')
     }
     if (typeof replaced !== 'object' || replaced === null) return replaced
@@ -30,8 +31,23 @@ export function toJson(value: unknown, field: string, code: ErrorCode, { sorted 
   try {
     return JSON.stringify(value, replace)
   } catch (cause) {
-    fault ||= `${pathOf(open, field)} holds a cycle, or something that cannot be read. `
-    throw new MayreadError(code, `${field} must be JSON: ${fault}JSON is ${ALLOWED}`, { cause })
+    const { path, flaw } = fault ?? {
+      path: pathOf(open, field),
+      flaw: 'holds a cycle, or something that cannot be read',
+    }
+    const message = `${field} must be JSON: ${path} ${flaw}. JSON is ${ALLOWED}`
+    throw Object.assign(new MayreadError(code, message, { cause }), { path })
+  }
+}
+
+/** The JSON of a cached function's input, value or chunk, or else why it cannot be cached. */
+export function jsonOrRefusal(value: unknown, field: string): string | Refusal {
+  try {
+    return toJson(value, field, 'invalid_json')
+  } catch (error) {
+    const { message, path } = error as MayreadError & { path: string }
+    // Advice is given for one cause, whichever row it turns up in.
+    return { reason: 'invalid_json', detail: message, name: path.replace(/\[\d+\]/g, '[]') }
   }
 }
 

@@ -7,25 +7,27 @@ import { Report, type Reported } from './call/report.ts'
 import type { Leader } from './coalesce/leader.ts'
 import { coalesce } from './coalesce/wait.ts'
 import { isRulesFailure } from './error.ts'
+import { tick } from './limits/tick.ts'
 import { explain } from './lookup/explain.ts'
-import { type Hit, type Lookup, lookUp } from './lookup/lookup.ts'
+import { type Hit, type Lookup, lookUp, type Miss } from './lookup/lookup.ts'
 import type { Bypass, Question } from './lookup/question.ts'
-import { rephrase } from './lookup/rephrase.ts'
-import { probeAuthorizer } from './sources/check.ts'
-import { earlyNotesOf } from './sources/early-notes.ts'
+import { Listing } from './sources/guards.ts'
 import { refusalNote } from './sources/notes.ts'
-import { beginCall, failEnclosingAnswers, recipientsOf, tell } from './sources/recipients.ts'
+import { failEnclosingAnswers, type Joined, join, type Recipient, tell } from './sources/recipients.ts'
 import type { Awaitable, Context } from './types.ts'
-import type { Route } from './wasm/rules.ts'
+import { type Route, rules } from './wasm/rules.ts'
 
 /** What differs between a request to a handler and a call of a cached function, in the order of its use. */
 export interface Job<Made, Result> extends Reported {
   env: unknown
-  isRequest: boolean
   route: Route
   requireReceipt: boolean
+  /** Its function's. A request has none, and is known by its route. */
+  name?: string
   identify(report: Report): Awaitable<Reader | Block>
   question(call: Call): Awaitable<Question | Bypass>
+  /** Is given the answers that the call runs for, and where to tell them of a failure that the pipeline cannot see. */
+  onJoin?(joined: Joined, outer: Recipient[]): void
   /** Gives the function that hands a released answer to the caller, or `undefined` if there is no memory to hold it. */
   replay(hit: Hit, call: Call): (() => Awaitable<Result>) | undefined
   /** Calls the origin. No byte of what it made may leave before `deliver`. */
@@ -38,9 +40,19 @@ export interface Job<Made, Result> extends Reported {
   finish?(): void
 }
 
+/** What `mayread/similar` does after a miss. It is given the one way to an entry, and has no other. */
+export type Rephrase = (
+  call: Call,
+  missed: Miss,
+  gate: { lookUp: typeof lookUp; storeKeys: typeof rules.storeKeys },
+) => Promise<Hit | Miss>
+
 /** The phases of every request. */
 export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result>): Promise<Result> {
   const report = new Report(gate, job)
+  const began = { tick: tick(), at: gate.now() }
+  let joined: Joined | undefined
+  let outer: Recipient[] = []
   let leader: Leader | undefined
   let answer: FreshAnswer | undefined
   let made: Made | undefined
@@ -52,29 +64,32 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
       return job.refuse(report.block(reader))
     }
     report.write({ tenantId: reader.identity.tenantId, principalId: reader.identity.principalId })
-    const call: Call = { gate, reader, env: job.env, client: job.client, report }
-    const outer = recipientsOf(call, job)
-    const endCall = beginCall(outer)
-    const early = earlyNotesOf(gate).of(reader)
+    const call: Call = { gate, reader, env: job.env, client: job.client, report, began }
+    joined = join(call)
+    outer = joined.answers.map(({ sources }) => sources)
+    const question = await job.question(call)
+    const listing = new Listing(call, joined.surroundings, job.name ?? report.route, job.name === undefined)
+    if (!listing.isForClient) outer.push(listing)
+    job.onJoin?.(joined, outer)
 
     // Is there an entry that this reader may have: now, after an identical request, or for a rephrasing?
-    const question = await job.question(call)
     let lookup: Lookup | undefined = question.kind === 'bypass' ? question : await lookUp(call, question)
     if (lookup.kind === 'miss') ({ lookup, leader } = await coalesce(call, lookup))
     if (!lookup) {
       tell(outer, refusalNote('nested_failed'))
-      endCall()
       return job.refuse(report.block({ reason: 'aborted' }))
     }
-    if (lookup.kind === 'miss') lookup = await rephrase(call, lookup)
+    if (lookup.kind === 'miss' && lookup.question.similar) {
+      const rephrase = lookup.question.similar['mayread.similar'] as unknown as Rephrase
+      lookup = await rephrase(call, lookup, { lookUp, storeKeys: rules.storeKeys })
+    }
     if (lookup.kind === 'miss') explain(call, lookup)
     if (lookup.kind === 'hit' && !gate.shadow) {
       const replay = job.replay(lookup, call)
       if (replay) {
         tell(outer, { receipt: lookup.receipt, isAllowed: true, isReceipt: true })
-        endCall()
         report.send()
-        return replay()
+        return await replay()
       }
       lookup = { kind: 'bypass', reason: 'buffer_full' }
     }
@@ -89,25 +104,25 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
       leader,
       route: job.route,
       requireReceipt: job.requireReceipt,
-      outer,
-      endCall,
+      joined,
+      listing,
     })
     answer = fresh
-    const outage = await probeAuthorizer(call)
-    if (outage) return job.refuse(await fresh.abandon(outage), fresh)
-    await fresh.begin(early)
+    await fresh.begin()
     made = await fresh.enter(() => job.make(fresh, contextOf(fresh)))
     const block = await fresh.check()
     return block ? job.refuse(block, fresh, made) : await job.deliver(fresh, made)
   } catch (error) {
+    if (!answer) tell(outer, refusalNote('nested_failed'))
     const block = answer
       ? await answer.fail(error)
       : isRulesFailure(error) && report.block({ reason: error.code, error })
     if (block) return job.refuse(block, answer, made)
     throw error
   } finally {
-    // A fresh answer frees its waiters when it ends.
+    // A fresh answer does both when it ends.
     if (!answer) leader?.end()
+    if (!answer) joined?.leave()
     job.finish?.()
   }
 }

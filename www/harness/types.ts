@@ -1,4 +1,4 @@
-import type { JsonOnly, Naming } from './misuse.ts'
+import type { Naming } from './misuse.ts'
 import type { Check, Cost, NotShared, Reason } from './wasm/generated/mayread.js'
 
 export type { Reason }
@@ -85,7 +85,7 @@ export interface GateOptions<Env = unknown> {
   /** Adds `nearMiss` to the decision on a miss. Default: true in shadow mode. */
   explain?: boolean | undefined
   onDecision?: ((decision: Decision) => unknown) | undefined
-  /** Gets what one of your functions, or the store, threw. Unlike a decision, an error may quote a question. */
+  /** Gets what one of your functions, or the store, threw. An error may quote a question, so the default prints its part and code alone. */
   onError?: ((error: unknown, source: { part: Part }) => unknown) | undefined
   /** Told once why a route has never hit, and what to change. Default: `console.warn`. */
   onAdvice?: ((message: string) => unknown) | undefined
@@ -241,18 +241,13 @@ export interface Gate<Env = unknown> {
   ): (request: Incoming, ...rest: unknown[]) => Promise<Response>
   wrap<Input, Value>(
     name: string,
-    compute: ((input: Input, context: FunctionContext<Env>) => Awaitable<Value>) &
-      NoInfer<JsonOnly<Input, 'its input must be JSON'> & JsonOnly<Value, 'its value must be JSON'>>,
+    compute: (input: Input, context: FunctionContext<Env>) => Awaitable<Value>,
     options?: CacheOptions<Env>,
   ): (principal: Principal, input: Input, options?: CallOptions<Env>) => Promise<Wrapped<Value>>
   /** As `wrap`, for a function that gives its answer in chunks. A miss passes each on as it comes. */
   stream<Input, Chunk>(
     name: string,
-    compute: ((
-      input: Input,
-      context: FunctionContext<Env>,
-    ) => Awaitable<AsyncIterable<Chunk> | ReadableStream<Chunk>>) &
-      NoInfer<JsonOnly<Input, 'its input must be JSON'> & JsonOnly<Chunk, 'its chunks must be JSON'>>,
+    compute: (input: Input, context: FunctionContext<Env>) => Awaitable<AsyncIterable<Chunk> | ReadableStream<Chunk>>,
     options?: CacheOptions<Env>,
   ): (principal: Principal, input: Input, options?: CallOptions<Env>) => Promise<Streamed<Chunk>>
   /** The readable candidates, in order. Called for an answer that is being made, it adds to that answer's receipt. */
@@ -301,12 +296,14 @@ export interface Decision {
   /** The receipt of the answer. */
   sourceIds: string[]
   withheldIds: string[]
+  /** What other calls allowed the asker at about that time. A hit is checked against these too, but nobody was given them. */
+  guardIds: string[]
   /** By id, for the sources that have one. */
   sourceVersions: Record<string, string>
   /** On a hit: what the answer cost when it was made, if its entry says. */
   saved?: Cost
   /** The entries that were put to the authorizer, with the verdict on each source. */
-  checks: (Omit<Check, 'nonce'> & { entryId: string })[]
+  checks: (Omit<Check, 'entry'> & { entryId: string })[]
   /** In shadow mode, on a hit: whether the fresh receipt names the same ids as the stored one. */
   receiptMatched?: boolean
   timings: { lookupMs: number; originMs: number; totalMs: number }

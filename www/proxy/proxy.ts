@@ -1,6 +1,6 @@
 import { createGate, type Gate, type Store } from 'mayread'
 import { queryDigest } from 'mayread/core'
-import { DIALECT } from '#internal'
+import { DIALECT, printErrors } from '#internal'
 import { withCors } from './cors.ts'
 import { createAuthorizer } from './engines/index.ts'
 import { createIdentify } from './identity.ts'
@@ -32,6 +32,7 @@ export function createProxy(settings: Settings, store: Store | undefined): { han
     store,
     secret: store && [settings.STORE_SECRET, settings.OLD_STORE_SECRET].filter((it) => it !== undefined),
     onDecision: (decision) => log('decision', decision),
+    onError: printErrors((part, code) => announce('error', { part, code })),
     onAdvice: (message) => announce('advice', { message }),
     ...{ [DIALECT]: 'proxy' },
   })

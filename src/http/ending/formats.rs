@@ -50,6 +50,10 @@ pub enum Sign {
     Returns,
     /// A call of a tool that the server has run.
     Ran,
+    /// The outcome of a tool that the provider has run, which may state a failure.
+    Outcome,
+    /// The format has a record for each tool that the server runs.
+    ShowsTools,
 
     /// If the value is set, the answer is not stored.
     Refuses(Reason),
@@ -160,6 +164,8 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("*", "content_block_delta", &[Begins]),
     ("*", "content_block_delta.delta.text", &[Text]),
     ("*", "message_stop", &[Ends]),
+    ("*", "output.message.content[].tool_result", &[Outcome]),
+    ("*", "content_block_start.start.tool_result", &[Outcome]),
 
     // Cohere, versions 2 and 1. The first three rows hold for Ollama's chat too.
     ("*", "message.role", &[NeedsText]),
@@ -184,7 +190,7 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("*", "stopped_limit", &[Refuses(StoppedEarly)]),
 
     // AG-UI
-    ("RUN_STARTED", "", &[Begins]),
+    ("RUN_STARTED", "", &[Begins, ShowsTools]),
     ("TEXT_MESSAGE_*", "delta", &[Begins, Text]),
     ("TOOL_CALL_START", "", &[Calls]),
     ("TOOL_CALL_CHUNK", "", &[Calls]),
@@ -195,7 +201,7 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("*_SNAPSHOT", "", &[Quotes]),
 
     // The AI SDK's UI message stream. An app's own stream may well have `start` and `finish`, so those prove nothing.
-    ("start-step", "", &[Begins, NeedsDone]),
+    ("start-step", "", &[Begins, NeedsDone, ShowsTools]),
     ("text-start", "", &[Begins, NeedsDone, WantsStop]),
     ("text-delta", "", &[Begins, NeedsDone, WantsStop]),
     ("text-delta", "delta", &[Text]),
@@ -217,13 +223,14 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("finish-step", "", &[Quotes, Aside]),
     ("finish", "", &[Ends]),
     // The result of `generateText`, and that of Mastra's `generate`
+    ("*", "steps[].finish_reason", &[ShowsTools]),
     ("*", "steps[].content[].tool_name", &[Step]),
     ("tool-result", "", &[Quotes]),
 
     // Mastra's streams
     ("text-delta", "payload.text", &[Text]),
     ("tool-result", "payload.is_error", &[Refuses(AnswerError)]),
-    ("step-start", "", &[Quotes, Aside]),
+    ("step-start", "", &[Quotes, Aside, ShowsTools]),
     ("step-finish", "", &[Quotes, Aside]),
     ("finish", "payload.step_result.reason", &[Stop]),
 
@@ -236,7 +243,7 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("b:", "", &[Begins, Calls]),
     ("d:", "", &[Ends]),
     ("e:", "", &[Quotes, Aside]),
-    ("f:", "", &[Begins]),
+    ("f:", "", &[Begins, ShowsTools]),
     ("g:", "", &[Begins]),
     ("h:", "", &[Quotes, Aside]),
     ("k:", "", &[Media]),

@@ -9,6 +9,7 @@ use super::text::Text;
 use super::tools::Tools;
 use super::{closing, is_set};
 use crate::http::framing::{Framing, StreamRecord};
+use crate::http::route::Route;
 use crate::json::Node;
 use crate::reason::{Reason, Refusal};
 
@@ -38,16 +39,14 @@ pub struct BodyJudge<'a> {
     end: End,
     /// Whether the record that is being read is its format's last.
     is_last: bool,
-    /// How much text had come before the record that is being read.
-    earlier_text: usize,
     has_json_text: bool,
     /// Plain text came after text in JSON. It may be an error's message, with a closing record sent from a `finally`.
     is_mixed: bool,
     pub is_private: bool,
     kinds: Kinds,
     stops: Stops,
-    text: Text,
-    tools: Tools<'a>,
+    pub text: Text,
+    pub tools: Tools<'a>,
 }
 
 /// Where a record stands.
@@ -61,7 +60,7 @@ enum RecordPlace {
 }
 
 impl<'a> BodyJudge<'a> {
-    pub fn new(framing: Framing, tools: &'a [String]) -> Self {
+    pub fn new(framing: Framing, route: &'a Route) -> Self {
         Self {
             framing,
             has_records: false,
@@ -72,14 +71,13 @@ impl<'a> BodyJudge<'a> {
             wants_stop: false,
             end: End::Unstated,
             is_last: false,
-            earlier_text: 0,
             has_json_text: false,
             is_mixed: false,
             is_private: false,
             kinds: Kinds::default(),
             stops: Stops::default(),
             text: Text::default(),
-            tools: Tools::new(tools),
+            tools: Tools::new(route),
         }
     }
 
@@ -90,7 +88,6 @@ impl<'a> BodyJudge<'a> {
             (self.has_done, self.end) = (true, End::LastEvent);
             return Ok(());
         }
-        self.earlier_text = self.text.length();
         let (progress, good_stops) = (self.text.progress(), self.stops.good);
         (self.has_records, self.is_last) = (true, closing::is_ending(record.name) || closing::closes(json));
         self.is_pending = failure::is_pending(json, 0);
@@ -110,7 +107,7 @@ impl<'a> BodyJudge<'a> {
     }
 
     /// After the last record: how the body ends, unless it must not be stored however it does.
-    pub fn verdict(&self, ends_in_sources: bool) -> Result<End, Refusal> {
+    pub fn verdict(&self) -> Result<End, Refusal> {
         if self.tools.asks_the_client() {
             return Err(Reason::ToolCall.into());
         }
@@ -123,19 +120,17 @@ impl<'a> BodyJudge<'a> {
         }
         // `[DONE]` is an event, so another framing cannot be expected to have it.
         let lacks_done = self.needs_done && !self.has_done && self.framing == Framing::Events;
-        // Sources that come with the start of the text may be repeated in every record, and so mark no end.
-        let sources_follow_text = ends_in_sources && (self.earlier_text > 0 || self.text.length() == 0);
-        let end = match self.end {
+        Ok(match self.end {
             _ if self.wants_stop && self.stops.good == 0 => End::NoReason,
             _ if self.is_mixed => End::Unstated,
             End::LastEvent if lacks_done => End::Stated,
             end => end,
-        };
-        Ok(if sources_follow_text && end != End::LastEvent { End::Stated } else { end })
+        })
     }
 
-    pub fn into_text(self) -> String {
-        self.text.listed + &self.text.unlisted
+    /// Whether a stop reason, or a record of a known format, has said that the model ended well.
+    pub fn has_good_stop(&self) -> bool {
+        self.stops.good > 0 || self.text.is_known
     }
 
     fn plain_text(&mut self, record: &StreamRecord) -> Result<(), Reason> {
@@ -159,12 +154,13 @@ impl<'a> BodyJudge<'a> {
 
     /// Gives whether the record ends with a message of LangChain at which the model stopped well.
     fn json(&mut self, record: &StreamRecord, json: Node) -> Result<bool, Reason> {
+        let earlier_text = self.text.length();
         if self.framing != Framing::Coded {
             let mut items = json.items().filter(|item| !langchain::is_message(*item));
             items.try_for_each(|item| self.read("", item, RecordPlace::Item))?;
         }
         self.read(record.name, json, RecordPlace::Top)?;
-        self.has_json_text |= json.is_object() && self.text.length() > self.earlier_text;
+        self.has_json_text |= json.is_object() && self.text.length() > earlier_text;
         let mut messages = Messages { text: &mut self.text, tools: &mut self.tools, has_stopped: false };
         // A known format's records are small and many, and quote messages at most.
         if !messages.text.is_known {
@@ -179,7 +175,12 @@ impl<'a> BodyJudge<'a> {
         let known = self.kinds.named(kind);
         let quotes = known.quotes;
         match place {
-            RecordPlace::Item if record.field("error").is_object() => return Err(Reason::AnswerError),
+            // A batch of JSON-RPC or of GraphQL.
+            RecordPlace::Item
+                if record.field("error").is_object() || record.field("errors").items().any(Node::is_object) =>
+            {
+                return Err(Reason::AnswerError);
+            }
             RecordPlace::Item => {}
             _ if quotes => failure::judge_word(kind)?,
             _ => failure::judge_fields(record, 0).and(failure::judge_word(&record.field("object").word()))?,
@@ -233,6 +234,8 @@ impl<'a> BodyJudge<'a> {
             Sign::Calls => self.tools.called(value),
             Sign::Returns => self.tools.returned(value),
             Sign::Ran => self.tools.ran(value),
+            Sign::Outcome => failure::judge_word(&value.field("status").word())?,
+            Sign::ShowsTools => self.tools.are_shown = true,
             Sign::Refuses(reason) if is_set(value) || holder.raw().len() == value.raw().len() => return Err(reason),
             Sign::Private => self.is_private = true,
             _ => {}

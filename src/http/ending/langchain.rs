@@ -31,6 +31,8 @@ impl Messages<'_, '_> {
             return Ok(());
         }
         if let Some((role, fields)) = message(node) {
+            // As in `{node: {messages: [message]}}`, where a graph reports what each of its nodes has added.
+            self.tools.are_shown |= depth >= 3;
             return self.read(role, fields);
         }
         // A state repeats the turns that the request brought. This answer is what follows the person's last one.
@@ -49,13 +51,16 @@ impl Messages<'_, '_> {
     fn read(&mut self, role: Role, fields: Node) -> Result<(), Reason> {
         self.has_stopped = false;
         match role {
-            Role::Human => {}
+            // A graph's state has the whole turn, from the question on.
+            Role::Human => self.tools.are_shown = true,
             Role::Tool if fields.field("status").word() == "error" => return Err(Reason::AnswerError),
             Role::Tool => self.tools.returned(fields),
             Role::Ai => {
                 let calls = fields.field("tool_calls");
                 calls.items().for_each(|call| self.tools.called(call));
-                self.has_stopped = Stops::of_step(fields.field("response_metadata"))? && !is_set(calls);
+                let has_stopped = |name| Stops::of_step(fields.field(name));
+                self.has_stopped =
+                    (has_stopped("response_metadata")? | has_stopped("additional_kwargs")?) && !is_set(calls);
                 self.text.is_needed |= !is_set(calls);
                 let content = fields.field("content");
                 let parts = content.items().map(|part| part.field("text"));

@@ -27,7 +27,7 @@ use judge::{BodyJudge, End};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 use usage::Usage;
-use watched::{ModelText, StrayCall};
+use watched::ModelText;
 
 /// What is known of an answer's end, apart from its bytes.
 #[derive(Default, Deserialize, Tsify)]
@@ -35,17 +35,19 @@ use watched::{ModelText, StrayCall};
 pub struct Evidence {
     /// It was not streamed: a value, a body that was whole when the origin returned it, or one of a declared length.
     pub is_whole: bool,
-    /// The origin called `context.complete()`, or sent a part of its receipt as its last record.
+    /// The origin called `context.complete()`.
     pub is_declared: bool,
-    /// The user's `receipt` found sources in its last record, and none in the one before.
-    pub ends_in_sources: bool,
     /// The client hung up before the body closed, so the bytes alone can show that nothing is missing.
     pub hung_up: bool,
     /// What the watched model calls that ended well have written, in order.
     pub model_texts: Vec<ModelText>,
     /// A watched call has not ended, and may yet fail or run a tool.
     pub has_running_call: bool,
-    pub stray_calls: Vec<StrayCall>,
+    /// A watched call began for this answer, so the gate would have seen its tools run.
+    pub has_watched_call: bool,
+    /// Meanwhile, a watched call in another async context was cut short or ran a tool. A shared queue runs a job in
+    /// whichever context it has, so that call may have been this answer's.
+    pub has_bad_call_nearby: bool,
     /// Of each watched call and each inner answer.
     pub call_usages: Vec<Usage>,
 }
@@ -69,54 +71,64 @@ pub fn judge_body(declared: Framing, body: &[u8], evidence: &Evidence, route: &R
             None => judge_body(Framing::Lines, body, evidence, route),
         };
     }
-    let (end, found, EndedWell { terms, usage }) =
-        read(declared, body, evidence, route).map_err(|it| if evidence.hung_up { aborted() } else { it })?;
+    let (end, judge, EndedWell { terms, usage }) =
+        read(declared, body, route).map_err(|it| if evidence.hung_up { aborted() } else { it })?;
     if evidence.has_running_call {
         return Err(if evidence.hung_up { aborted() } else { watched::ended_badly(Reason::Unfinished) });
     }
-    watched::judge_strays(&evidence.stray_calls, &evidence.model_texts, body, &found, route)?;
-    let is_vouched_for = || evidence.is_declared || watched::is_all_sent(&evidence.model_texts, body, &found);
-    // A body shows the usage of its last call at most.
-    let ended = EndedWell { terms, usage: Usage::total(&evidence.call_usages).or(usage) };
-    match end {
-        End::LastEvent => Ok(ended),
-        _ if evidence.hung_up => Err(aborted()),
-        End::Stated => Ok(ended),
-        End::Unstated if evidence.is_whole => Ok(ended),
-        End::Unstated | End::NoReason if is_vouched_for() => Ok(ended),
-        End::Unstated | End::NoReason => Err(Reason::EndUnknown.into()),
+    let is_all_sent =
+        || watched::is_all_sent(&evidence.model_texts, body, &[&*judge.text.listed, &judge.text.unlisted].concat());
+    let is_stated = match end {
+        End::LastEvent => true,
+        _ if evidence.hung_up => return Err(aborted()),
+        End::NoReason => false,
+        // A value is whole however its model ended, so its being whole proves nothing while that is in doubt.
+        _ if evidence.has_bad_call_nearby && !judge.has_good_stop() && has_prose(body) => false,
+        End::Stated => true,
+        End::Unstated => evidence.is_whole,
+    };
+    if !(is_stated || evidence.is_declared || is_all_sent()) {
+        return Err(Reason::EndUnknown.into());
     }
+    let is_watched = || evidence.has_watched_call && (!evidence.has_bad_call_nearby || is_all_sent());
+    if route.tools.is_some() && !judge.tools.are_shown && !is_watched() {
+        return Err(Reason::ToolsUnseen.into());
+    }
+    // A body shows the usage of its last call at most.
+    Ok(EndedWell { terms, usage: Usage::total(&evidence.call_usages).or(usage) })
 }
 
-/// How the body ends, its text, and what it says if that end is good.
-fn read(
-    declared: Framing,
-    body: &[u8],
-    evidence: &Evidence,
-    route: &Route,
-) -> Result<(End, String, EndedWell), Refusal> {
+/// How the body ends, what its records have shown, and what it says if that end is good.
+fn read<'a>(declared: Framing, body: &[u8], route: &'a Route) -> Result<(End, BodyJudge<'a>, EndedWell), Refusal> {
     let text = match (declared, std::str::from_utf8(body)) {
         _ if body.is_empty() => return Err(Reason::EmptyAnswer.into()),
-        (Framing::File, _) => return Ok((End::Unstated, String::new(), EndedWell::default())),
+        (Framing::File, _) => return Ok((End::Unstated, BodyJudge::new(declared, route), EndedWell::default())),
         (Framing::Binary, _) => return Err(Reason::Binary.into()),
         (_, Ok(text)) if !body.contains(&0) => text.strip_prefix('\u{feff}').unwrap_or(text),
         (Framing::Other, _) => return Err(Reason::Binary.into()),
         _ => return Err(Reason::Unfinished.into()),
     };
     let framing = declared.or_sniffed(text);
-    let mut judge = BodyJudge::new(framing, &route.tools);
+    let mut judge = BodyJudge::new(framing, route);
     let search = route.search(Side::Answer, "the answer's field");
     let (mut has_ignored_id, mut usage) = (false, Usage::default());
     framing.split(text, &mut |record| {
         let json = Json::parse(record.data);
         // `ignore` says that such an id shapes no answer. It is still the asker's, and a replay would repeat it.
-        has_ignored_id |= search.record(record.name, json.root())?.0;
+        has_ignored_id |= search.record(record.name, json.root())?;
         usage.find(json.root(), 0);
         judge.record(&record, json.root()).map_err(Refusal::from)
     })?;
-    let end = judge.verdict(evidence.ends_in_sources)?;
     let terms = Terms { private: judge.is_private || has_ignored_id, ..Terms::default() };
-    Ok((end, judge.into_text(), EndedWell { terms, usage }))
+    Ok((judge.verdict()?, judge, EndedWell { terms, usage }))
+}
+
+/// Whether a model may have written a body, or a field at its top. A list of search results has no such text.
+fn has_prose(body: &[u8]) -> bool {
+    let text = text_of(body);
+    let json = Json::parse(&text);
+    let is_prose = |value: Node| value.text().is_some_and(|text| text.contains(' ') || !text.is_ascii());
+    json.root().is_absent() || is_prose(json.root()) || json.root().members().any(|(_, value)| is_prose(value))
 }
 
 fn aborted() -> Refusal {

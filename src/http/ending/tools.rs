@@ -1,5 +1,6 @@
 //! The tools that an answer called. A hit runs none of them, and cannot ask the client to.
 
+use crate::http::route::Route;
 use crate::ids::Ids;
 use crate::json::Node;
 use crate::reason::{Reason, Refusal};
@@ -8,6 +9,8 @@ use crate::text::shown;
 pub struct Tools<'a> {
     /// The user's list of the tools that only read.
     read_only: &'a [String],
+    /// Whether the body is of a kind that shows each tool that the server runs. A model's own last reply shows none.
+    pub are_shown: bool,
     /// The ids of calls, of calls whose tool is harmless, and of results.
     called: Vec<String>,
     harmless: Vec<String>,
@@ -17,8 +20,15 @@ pub struct Tools<'a> {
 }
 
 impl<'a> Tools<'a> {
-    pub fn new(read_only: &'a [String]) -> Self {
-        Self { read_only, called: Vec::new(), harmless: Vec::new(), returned: Vec::new(), writing: None }
+    pub fn new(route: &'a Route) -> Self {
+        Self {
+            read_only: route.tools.as_deref().unwrap_or_default(),
+            are_shown: false,
+            called: Vec::new(),
+            harmless: Vec::new(),
+            returned: Vec::new(),
+            writing: None,
+        }
     }
 
     /// Records the call of a tool, which a result has to follow.
@@ -52,6 +62,7 @@ impl<'a> Tools<'a> {
 
     /// The same, by its name.
     pub fn named(&mut self, name: &str) -> &Self {
+        self.are_shown = true;
         if !self.read_only.iter().any(|it| it == name) {
             self.writing.get_or_insert(name.into());
         }

@@ -10,7 +10,6 @@ use crate::json::Json;
 use crate::reason::{Reason, Refusal};
 use crate::text::text_of;
 use serde::{Deserialize, Serialize};
-use std::cell::LazyCell;
 use tsify::Tsify;
 
 /// What a library has told the gate. `docs/caching.md` says which libraries do.
@@ -39,14 +38,6 @@ pub struct ModelText {
     pub is_streamed: bool,
 }
 
-/// A call that ended while the answer was made, but in another async context. A shared queue may have put it there.
-#[derive(Deserialize, Tsify)]
-pub struct StrayCall {
-    /// The end of what it wrote.
-    pub text: String,
-    pub events: Vec<(ModelEvent, String)>,
-}
-
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct ModelProgress {
@@ -59,7 +50,7 @@ pub struct ModelProgress {
 pub fn judge_model_event(event: ModelEvent, about: &str, route: &Route) -> Result<ModelProgress, Refusal> {
     let json = Json::parse(about);
     let has_stopped_well = match event {
-        ModelEvent::ToolRan => Tools::new(&route.tools).named(about).only_read().map(|()| false),
+        ModelEvent::ToolRan => Tools::new(route).named(about).only_read().map(|()| false),
         ModelEvent::ThreadContinued => route.search(Side::Answer, "the model call's").refuse(about).map(|_| false),
         ModelEvent::StepEnded => {
             failure::judge_fields(json.root(), 0)?;
@@ -78,44 +69,11 @@ pub fn ended_badly(reason: Reason) -> Refusal {
     Refusal { detail: Some("a watched model call or one of its tools did not end well".into()), ..reason.into() }
 }
 
-/// A stray call is this answer's if its text is in it, and then counts like any other.
-pub fn judge_strays(
-    calls: &[StrayCall],
-    own: &[ModelText],
-    body: &[u8],
-    found: &str,
-    route: &Route,
-) -> Result<(), Refusal> {
-    let letters_of = |text: &str| letters(text).collect::<String>();
-    let sent = LazyCell::new(|| [letters_of(found), letters_of(&text_of(body))]);
-    let is_sent = |text: &str| !text.is_empty() && sent.iter().any(|sent| sent.contains(text));
-    for call in calls {
-        let Err(refusal) =
-            call.events.iter().try_for_each(|(event, about)| judge_model_event(*event, about, route).map(drop))
-        else {
-            continue;
-        };
-        let text = letters_of(&call.text);
-        // Two people's calls may begin alike. If one that ended well wrote all of that, the answer is not cut short.
-        let is_explained = !matches!(refusal.reason, Reason::ToolRan | Reason::ServerHistory)
-            && own.iter().map(|it| letters_of(&it.text)).any(|whole| whole.contains(&text) && is_sent(&whole));
-        // The app may have put citations into the text, or taken names out. Without a call of its own, a near match will do.
-        let words: Vec<_> = call.text.split_whitespace().map(letters_of).collect();
-        let is_mostly_sent = || {
-            let pairs = words.windows(2);
-            pairs.len() > 0 && 2 * pairs.clone().filter(|pair| is_sent(&pair.concat())).count() >= pairs.len()
-        };
-        if (is_sent(&text) || (own.is_empty() && is_mostly_sent())) && !is_explained {
-            return Err(refusal);
-        }
-    }
-    Ok(())
-}
-
 /// Whether a body holds all that a watched model wrote. If not, the app may have failed after its model had ended, or
 /// that call was for another step, such as rewriting the question. `found` is the text that the judge found in the body.
 pub fn is_all_sent(texts: &[ModelText], body: &[u8], found: &str) -> bool {
-    match (texts.iter().rfind(|it| it.is_streamed), texts.last()) {
+    let mut texts = texts.iter().filter(|it| letters(&it.text).next().is_some());
+    match (texts.clone().rfind(|it| it.is_streamed), texts.next_back()) {
         // Frames, escapes and markup may stand between any two letters.
         (Some(ModelText { text, .. }), _) => [found, &text_of(body)].into_iter().any(|sent| {
             let mut sent = letters(sent);
@@ -123,7 +81,7 @@ pub fn is_all_sent(texts: &[ModelText], body: &[u8], found: &str) -> bool {
         }),
         (None, Some(ModelText { text, .. })) => {
             let mut sent = letters(found).rev();
-            letters(text).next().is_some() && letters(text).rev().all(|letter| sent.next() == Some(letter))
+            letters(text).rev().all(|letter| sent.next() == Some(letter))
         }
         (None, None) => false,
     }

@@ -39,6 +39,7 @@ def ask(question: str = Body(embed=True), who=Depends(asker)):
         for text in generate(question, [it["body"] for it in documents]):
             yield f"data: {json.dumps({'text': text})}\n\n"
         yield f": Mayread-Receipt: {json.dumps({'used': used, 'withheld': withheld})}\n\n"
+        yield "data: [DONE]\n\n"
 
     return StreamingResponse(events(), media_type="text/event-stream", headers={"Mayread-Receipt": "follows"})
 

@@ -16,9 +16,9 @@ export interface Tuple {
 
 export const nameOf = ({ type, id }: Entity): string => `${type}:${id}`
 
-/** `*` means everyone, and `#` would make the id a set of users. */
+/** `*` means everyone, and `#` would make the id a set of users. OpenFGA allows white space that is not ASCII. */
 export function canRepresent(entity: Entity, role: 'subject' | 'resource'): boolean {
-  if (entity.id === '*' || /[:#\s\p{Control}\p{Surrogate}]/u.test(entity.id)) return false
+  if (entity.id === '*' || /[:# \p{Control}\p{Surrogate}]/u.test(entity.id)) return false
   const name = nameOf(entity)
   return role === 'subject' ? encode(name).length <= MAX_USER_BYTES : [...name].length <= MAX_OBJECT_CODE_POINTS
 }
@@ -26,10 +26,10 @@ export function canRepresent(entity: Entity, role: 'subject' | 'resource'): bool
 /** OpenFGA refuses a tuple that occurs twice. It can hold no tuple about a group such as `Domain Users`, so none is lost. */
 export function usable(tuples: readonly Tuple[]): Tuple[] {
   const distinct = new Map(tuples.map((tuple) => [JSON.stringify(tuple), tuple]))
-  return [...distinct.values()].filter(({ object }) => {
-    const [type = '', ...id] = object.split(':')
-    return canRepresent({ type, id: id.join(':') }, 'resource')
-  })
+  // Some versions take other control characters. Such a tuple is sent, so that a server which does not says so.
+  const canExist = (object: string): boolean =>
+    /^[^:]*:(?!\*$)[^:# \t\n\f\r]*$/.test(object) && [...object].length <= MAX_OBJECT_CODE_POINTS
+  return [...distinct.values()].filter(({ object }) => canExist(object))
 }
 
 /**

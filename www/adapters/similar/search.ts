@@ -1,4 +1,4 @@
-import { type Audience, MayreadError, type SimilarRequest, type SimilarSearch } from '../../harness/internal.ts'
+import { type Awaitable, type Bytes, type Io, MayreadError } from '../../harness/internal.ts'
 import { loadRules } from './rules.ts'
 import type { SimilarOptions } from './types.ts'
 
@@ -6,22 +6,45 @@ import type { SimilarOptions } from './types.ts'
 const FROM_INDEX = 8
 const NO_RECORD = new Uint8Array()
 
-type Parts = { [Name in keyof SimilarOptions]-?: NonNullable<SimilarOptions[Name]> }
+export type Parts = { [Name in keyof SimilarOptions]-?: NonNullable<SimilarOptions[Name]> }
+
+/** One request that has missed by its wording. */
+interface SimilarRequest {
+  typed: string
+  /** The question as it is in a key. */
+  worded: string
+  /** The reader's own, and the one that they share. */
+  audiences: Audience[]
+  now(): number
+  /** Calls one of the user's functions within `timeoutMs`. */
+  call<T>(part: 'embed' | 'confirm' | 'index', work: (io: Io<unknown>) => Awaitable<T>): Promise<T>
+  read(keys: string[]): Promise<(Bytes | undefined)[]>
+  write(key: string, record: Uint8Array, expiresAt: number): Promise<void>
+}
+
+/** Those who could be offered each other's answers, to requests that differ in their question alone. */
+export interface Audience {
+  shared: boolean
+  key: string
+  generations: Bytes
+}
+
 type Scope = Audience & { name: string }
 
 /** One request's search for earlier questions that mean the same. */
-export class Rephrasings implements SimilarSearch {
+export class Rephrasings {
   readonly #rules = loadRules()
   readonly #request: SimilarRequest
   readonly #parts: Parts
   /** One call to `embed` serves the search and the index, and one that failed is not repeated. */
   #embedding: Promise<Float32Array> | undefined
 
-  constructor(request: SimilarRequest, parts: Parts) {
+  constructor(parts: Parts, request: SimilarRequest) {
     this.#request = request
     this.#parts = parts
   }
 
+  /** Earlier questions that have been confirmed to mean the same, each as it is in a key. */
   async *confirmed(): AsyncGenerator<string> {
     const [rules, { typed, worded, read, write, call, now }] = [this.#rules, this.#request]
     const scopes = this.#scopes()
@@ -47,6 +70,7 @@ export class Rephrasings implements SimilarSearch {
     }
   }
 
+  /** The answer to this question has been stored. */
   async remember({ shared, expiresAt }: { shared: boolean; expiresAt: number }): Promise<void> {
     const [rules, { typed, worded, write, call, now }] = [this.#rules, this.#request]
     const scope = this.#scopes().find((it) => it.shared === shared)
@@ -83,7 +107,7 @@ export class Rephrasings implements SimilarSearch {
 
   #scopes(): Scope[] {
     if (!this.#rules.isComparable(this.#request.typed)) return []
-    return this.#request.audiences().map((it) => ({ ...it, name: this.#rules.scopeOf(it.key, it.generations) }))
+    return this.#request.audiences.map((it) => ({ ...it, name: this.#rules.scopeOf(it.key, it.generations) }))
   }
 
   #idIn({ name, generations }: Scope): string {

@@ -86,7 +86,8 @@ function read(fields: Fields): Logged {
 function refusedEntriesOf({ checks, outcome, reason }: Fields): string[][] {
   // A program may leave `checks` out of its log.
   if (!Array.isArray(checks)) return outcome === 'miss' && reason === 'source_unreadable' ? [[]] : []
-  const isUnreadable = ({ role, verdict }: Fields): boolean => role === 'used' && verdict === 'unreadable'
+  const isUnreadable = ({ role, verdict }: Fields): boolean =>
+    (role === 'used' || role === 'guard') && verdict === 'unreadable'
   const refused = checks.map(fieldsOf).filter((check) => check.reason === 'source_unreadable')
   return refused.map(({ sources }) =>
     list(sources)

@@ -14,7 +14,10 @@ export function guardPipeline(
 
   const ask = gate.stream(
     'ask',
-    (question: string, context) => streamAnswer(world, question, { ...context, onTool }),
+    async function* (question: string, context) {
+      yield* streamAnswer(world, question, { ...context, onTool })
+      context.complete()
+    },
     options,
   )
   return async (principal, question) => {

@@ -77,8 +77,8 @@ function checked(
   const { name } = exchange.person
   const unreadable = fileOf(exchange.moment.files, id).deleted ? 'deleted since' : `${name} may not read it`
   const words = { readable: `${name} may read it`, unreadable, changed: 'edited since' }[verdict]
-  const holds = verdict === (role === 'used' ? 'readable' : 'unreadable')
-  const label = role === 'used' ? 'Used' : 'Left out of the stored answer'
+  const holds = verdict === (role === 'withheld' ? 'unreadable' : 'readable')
+  const label = { used: 'Used', guard: 'Found at the same time', withheld: 'Left out of the stored answer' }[role]
   return source(exchange, id, holds ? 'check' : 'cross', `${label}, ${holds ? 'and' : 'but'} ${words}`, run)
 }
 
@@ -103,7 +103,7 @@ function outcome({ person: { name }, moment, mayread: { decision } }: Exchange):
     ({ id, role }) => role === 'used' && fileOf(moment.files, id).deleted,
   )
   const hasWithheld = decision.checks.some(
-    ({ reason, sources }) => reason === 'released' && sources.some(({ role }) => role !== 'used'),
+    ({ reason, sources }) => reason === 'released' && sources.some(({ role }) => role === 'withheld'),
   )
   const nothingMissing = hasWithheld ? ` ${name} may not read what was left out, so nothing is missing.` : ''
   const reasons: Partial<Record<Reason, string>> = {

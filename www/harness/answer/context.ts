@@ -1,7 +1,7 @@
 import { filterFor } from '../sources/filter.ts'
 import { refusalNote, termsNote } from '../sources/notes.ts'
-import { handOut } from '../sources/open-answers.ts'
-import { type Recipient, tell, tellGiven, withInnerAnswers } from '../sources/recipients.ts'
+import { currentAnswer, handOut, withOuter } from '../sources/open-answers.ts'
+import { beginCall, type Recipient, tell, tellGiven } from '../sources/recipients.ts'
 import type { Context } from '../types.ts'
 import type { FreshAnswer } from './fresh-answer.ts'
 
@@ -9,10 +9,16 @@ import type { FreshAnswer } from './fresh-answer.ts'
 export function contextOf(answer: FreshAnswer): Context {
   const { call, sources, recipients, open } = answer
 
+  /** An inner answer may use this context through a closure. What it learns in that way is its own too. */
+  function withInner(): Recipient[] {
+    const inner = withOuter(currentAnswer()).filter((it) => it.outer.includes(open) && it.sources.isOpen)
+    return [...recipients, ...inner.flatMap(({ sources, listing }) => [sources, listing])]
+  }
+
   /** It never throws: in a stream's callback, an error would have nobody to catch it, and the source would go unchecked. */
   function note(write: (to: Recipient[]) => void): void {
     try {
-      write(withInnerAnswers(recipients, open))
+      write(withInner())
     } catch {
       sources.hasLostNote = true
     }
@@ -21,7 +27,8 @@ export function contextOf(answer: FreshAnswer): Context {
   return {
     principal: handOut(call.reader.principal, open),
     env: call.env,
-    filter: async (candidates, options) => filterFor(call, withInnerAnswers(recipients, open), candidates, options),
+    filter: async (candidates, options) =>
+      filterFor(call, withInner(), candidates, options).finally(beginCall(withOuter(open))),
     used: (used) => note((to) => tellGiven(to, { used })),
     keepPrivate: () => note((to) => tell(to, termsNote({ private: true }))),
     noStore: () => note((to) => tell(to, refusalNote('no_store'))),

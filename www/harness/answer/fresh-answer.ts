@@ -8,18 +8,15 @@ import type { Call } from '../call/call.ts'
 import type { Leader } from '../coalesce/leader.ts'
 import { isRulesFailure } from '../error.ts'
 import { ChunkBuffer } from '../limits/chunk-buffer.ts'
-import { tick } from '../limits/tick.ts'
 import type { Lookup } from '../lookup/lookup.ts'
 import { entryIdOf } from '../lookup/snapshot.ts'
 import { SourceAccumulator } from '../sources/accumulator.ts'
-import { watchAiSdk } from '../sources/ai-sdk.ts'
 import { checkSources, errorOf } from '../sources/check.ts'
-import { type EarlyNote, earlyNotesOf } from '../sources/early-notes.ts'
-import { ModelCalls } from '../sources/model-calls.ts'
+import type { Listing } from '../sources/guards.ts'
+import { ModelCalls, watchModelCalls } from '../sources/model-calls.ts'
 import { refusalNote, termsNote } from '../sources/notes.ts'
-import { closeAnswer, enclosingAnswers, type OpenAnswer, openAnswer } from '../sources/open-answers.ts'
-import { type Recipient, related, tell, tellRefused } from '../sources/recipients.ts'
-import { strayCalls } from '../sources/watched-run.ts'
+import { enclosingAnswers, type OpenAnswer } from '../sources/open-answers.ts'
+import { type Joined, type Recipient, tell } from '../sources/recipients.ts'
 import type { Reason } from '../types.ts'
 import {
   type AnswerState,
@@ -42,9 +39,8 @@ interface FreshAnswerOptions {
   leader: Leader | undefined
   route: Route
   requireReceipt: boolean
-  /** The answers that this one is made for, and the function that tells them it has no more to add. */
-  outer: Recipient[]
-  endCall(): void
+  joined: Joined
+  listing: Listing
 }
 
 export class FreshAnswer {
@@ -52,14 +48,13 @@ export class FreshAnswer {
   readonly isBypassed: boolean
   readonly leader: Leader | undefined
   readonly sources: SourceAccumulator
-  /** Itself, and the answers that it is made for. */
+  /** Itself, the answers that it is made for, and the lists of recent sources. */
   readonly recipients: Recipient[]
   readonly open: OpenAnswer
   /** Whether the origin has called `context.complete()`. */
   isComplete = false
   readonly #options: FreshAnswerOptions
   readonly #buffers: ChunkBuffer[] = []
-  readonly #tick = tick()
   /** Tells its entry from every other. */
   readonly #nonce = randomBytes(NONCE_BYTES)
   /** When the origin was called, by the gate's clock. */
@@ -68,28 +63,28 @@ export class FreshAnswer {
 
   constructor(call: Call, options: FreshAnswerOptions) {
     const { gate, reader } = call
-    const { lookup, leader, route, requireReceipt, outer } = options
+    const { lookup, leader, route, requireReceipt, joined, listing } = options
     const read = lookup.kind === 'miss' ? lookup.read : undefined
     const state: AnswerState = { share: gate.share, checkFresh: gate.checkFresh, requireReceipt }
-    if (lookup.kind === 'hit') state.shadowed = lookup.receipt
+    if (lookup.kind === 'hit') state.isShadowed = true
     else if (!read) state.givenUp = state.notStored = lookup.reason
     this.call = call
     this.#options = options
     this.isBypassed = lookup.kind === 'bypass'
     this.leader = leader
-    this.sources = new SourceAccumulator(state, (next) => leader?.follow(next))
-    this.recipients = [{ sources: this.sources }, ...outer]
+    this.sources = new SourceAccumulator(state, (next) => leader?.follow(next, this.sources.usedIds.size > 0))
+    this.recipients = [this.sources, ...joined.answers.map(({ sources }) => sources), listing]
     this.open = {
       gate,
       reader,
       sources: this.sources,
-      modelCalls: new ModelCalls(route, tellRefused.bind(undefined, this.recipients)),
+      listing,
+      modelCalls: new ModelCalls(route, refuse.bind(undefined, this.sources, this.recipients.slice(1))),
       key: read?.ownKey,
-      outer: enclosingAnswers(reader),
-      uselessAt: Date.now() + 1000 * gate.ttlSeconds + 60_000,
+      outer: joined.answers,
     }
     // A bypassed call may rest on history that the server holds, and so may an answer that is built on it.
-    if (lookup.kind === 'bypass') tell(outer, refusalNote('nested_failed'))
+    if (lookup.kind === 'bypass') this.#failOuter()
     // Whoever asked for a new answer did not ask to replace everyone's.
     if (lookup.kind === 'miss' && lookup.question.regenerate) tell(this.recipients, termsNote({ private: true }))
   }
@@ -98,20 +93,16 @@ export class FreshAnswer {
   get entryId(): string | undefined {
     const { lookup } = this.#options
     const read = lookup.kind === 'miss' && !this.sources.state.notStored ? lookup.read : undefined
-    return read && !read.failure ? entryIdOf(this.call, read, this.#nonce) : undefined
+    return read && !read.failure ? entryIdOf(this.call, read, { nonce: this.#nonce }) : undefined
   }
 
-  /** Fixes the time from which the TTL runs, and lets calls find this answer. `early` came before the request did. */
-  async begin(early: EarlyNote[]): Promise<void> {
-    const { gate, reader, report } = this.call
+  /** Fixes the time from which the TTL runs. */
+  async begin(): Promise<void> {
+    const { gate, report } = this.call
     report.originStarts()
     await startTracking()
-    watchAiSdk()
+    watchModelCalls(innermostCalls)
     if (this.open.key) this.#madeAt = gate.now()
-    openAnswer(this.open)
-    for (const it of [...early, ...earlyNotesOf(gate).of(reader)]) {
-      tell(related({ gate, reader: it.reader ?? reader }, [this.open], 'guessed'), it.note)
-    }
   }
 
   /** Runs the origin's work, so that the calls which it makes join this answer. */
@@ -128,7 +119,7 @@ export class FreshAnswer {
 
   /** Holds the answer to its sources. If this gives a block, the answer has ended. Shadow mode just reports one. */
   async check(): Promise<Block | undefined> {
-    if (this.sources.state.phase !== 'sending' && this.sources.isOpen) this.sources.advance({ phase: 'sending' })
+    if (this.sources.state.phase !== 'sending' && this.sources.isOpen) this.sources.advance({ isSending: true })
     const block = await checkSources(this.call, this.sources)
     if (block && !this.call.gate.shadow) return this.abandon(block)
     if (block) this.#block(block)
@@ -137,15 +128,13 @@ export class FreshAnswer {
 
   /** Whether a body ended well, and on which terms it may then be stored. */
   judge(framing: Framing, body: Bytes, evidence: Evidence): Terms | Refusal {
-    const { modelCalls } = this.open
-    const watched = {
-      modelTexts: modelCalls.texts,
-      hasRunningCall: modelCalls.running.size > 0,
-      strayCalls: strayCalls(modelCalls, this.#tick),
-      callUsages: modelCalls.usages,
-    }
     try {
-      const verdict = rules.judgeBody(framing, body, { ...evidence, ...watched }, this.#options.route)
+      const verdict = rules.judgeBody(
+        framing,
+        body,
+        { ...evidence, ...this.open.modelCalls.evidence },
+        this.#options.route,
+      )
       if ('reason' in verdict) return verdict
       this.#usage = verdict.usage
       return verdict.terms
@@ -156,7 +145,7 @@ export class FreshAnswer {
 
   /** Gives up storing the answer and any that is built on it. Its sources are still checked until it ends. */
   doNotStore(refusal: Refusal): Reason {
-    tellRefused(this.recipients, refusal)
+    refuse(this.sources, this.recipients.slice(1), refusal)
     return refusal.reason
   }
 
@@ -169,30 +158,40 @@ export class FreshAnswer {
   async end(answer: Pieces | Reason): Promise<boolean> {
     const { call, sources, leader } = this
     if (!sources.isOpen) return false
-    const flaw = typeof answer === 'string' ? answer : undefined
+    const { lookup, joined, listing } = this.#options
+    const guardTerms: Terms[] = []
+    for (const guard of lookup.kind === 'miss' && !sources.state.notStored ? listing.guardsSince(call.began) : []) {
+      sources.addGuards(guard)
+      if (guard.terms) guardTerms.push(guard.terms)
+    }
+    const own = sources.receipt
     const state = sources.advance({
-      phase: 'ended',
-      flaw,
-      isAborted: call.client.signal?.aborted ?? false,
-      hasOpenCalls: sources.openCalls > 0,
+      end: {
+        receipt: own,
+        guardTerms,
+        shadowed: lookup.kind === 'hit' ? lookup.receipt : undefined,
+        flaw: typeof answer === 'string' ? answer : undefined,
+        isAborted: call.client.signal?.aborted ?? false,
+        hasOpenCalls: sources.openCalls > 0,
+      },
     })
-    closeAnswer(this.open)
+    // An answer that is built on this one may begin long after this one's search.
+    if (!listing.isForClient) listing.add({ receipt: { ...own, terms: { ...own.terms, refusal: undefined } } })
     for (const buffer of this.#buffers) buffer.clear()
     this.#describe(state)
     if (this.#usage.outputTokens !== undefined) this.open.outer.at(-1)?.modelCalls.usages.push(this.#usage)
-    this.#options.endCall()
-    const { lookup } = this.#options
-    const { receipt = {}, notStored } = state
+    joined.leave()
+    const { notStored } = state
     let isStored = false
     if (lookup.kind === 'miss' && lookup.read && !notStored && typeof answer !== 'string') {
-      const { read, search } = lookup
+      const { read, onStored } = lookup
       const cost = { ms: Math.round(call.report.originMs), ...this.#usage } as Cost
       const entry = { madeAt: this.#madeAt, nonce: this.#nonce, cost }
-      isStored = await keep(call, { read, search, entry, sources, leader }, answer)
-    } else if (notStored === 'no_sources' && receipt.withheld?.length) {
-      leader?.deliver({ ids: receipt.withheld })
+      isStored = await keep(call, { read, onStored, entry, sources, leader }, answer)
+    } else if (notStored === 'no_sources' && own.withheld.length > 0) {
+      leader?.deliver({ ids: own.withheld })
     }
-    leader?.end()
+    leader?.end(notStored)
     call.report.send()
     return isStored
   }
@@ -221,7 +220,7 @@ export class FreshAnswer {
     } else if (!call.client.signal?.aborted) {
       call.gate.onError(error, 'origin')
     }
-    tell(this.#options.outer, refusalNote('nested_failed'))
+    this.#failOuter()
     await this.end('origin_failed')
     return block
   }
@@ -236,22 +235,35 @@ export class FreshAnswer {
     if (!this.sources.isOpen) return
     this.sources.advance({ blocked: reason })
     this.call.report.decide('blocked', reason, error)
-    tell(this.#options.outer, refusalNote('nested_failed'))
+    this.#failOuter()
+  }
+
+  #failOuter(): void {
+    tell(this.recipients.slice(1), refusalNote('nested_failed'))
   }
 
   /** Writes the receipt to the decision, and why the answer is not stored if it is not. */
-  #describe({ shadowed, receiptMatched, receipt = {}, hasReceipt = false, notStored }: AnswerState): void {
+  #describe({ isShadowed, receiptMatched, hasReceipt = false, notStored }: AnswerState): void {
     const {
       call: { report },
       sources,
     } = this
     report.writeError(errorOf(sources))
     if (receiptMatched !== undefined) report.write({ receiptMatched })
-    if (shadowed) return
-    report.writeReceipt(receipt)
+    if (isShadowed) return
+    report.writeReceipt(sources.receipt)
     report.hint({ hasReceipt })
     if (sources.errors.has('no_store')) report.hints = undefined
     if (sources.refusal?.reason === notStored && sources.refusal) report.writeRefusal(sources.refusal)
     if (notStored) report.notStored(notStored)
   }
 }
+
+/** What keeps an answer out of the cache may be history or a failure, so it keeps out any that is built on it. */
+function refuse(sources: SourceAccumulator, outer: Recipient[], refusal: Refusal): void {
+  sources.giveUp(refusal)
+  tell(outer, refusalNote('nested_failed'))
+}
+
+/** An inner answer passes a refusal on to those around it. */
+const innermostCalls = (): ModelCalls | undefined => enclosingAnswers().at(-1)?.modelCalls

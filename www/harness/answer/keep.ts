@@ -4,11 +4,11 @@ import { askVersions } from '../call/authorizer.ts'
 import { type Call, type GateState, perGate } from '../call/call.ts'
 import type { Failure } from '../call/parts.ts'
 import type { Report } from '../call/report.ts'
-import { probeStore, readRecords, writeRecord } from '../call/store.ts'
+import { readRecords, writeRecord } from '../call/store.ts'
 import type { Leader } from '../coalesce/leader.ts'
 import { Turns } from '../limits/turns.ts'
 import { purgeQuestion } from '../lookup/generations.ts'
-import type { SimilarSearch } from '../lookup/similar-protocol.ts'
+import type { Miss } from '../lookup/lookup.ts'
 import { entryIdOf, type StoreRead } from '../lookup/snapshot.ts'
 import type { SourceAccumulator } from '../sources/accumulator.ts'
 import { type Admission, type Keys, rules, type SharedRecords, type WholeAnswer, type Write } from '../wasm/rules.ts'
@@ -23,7 +23,7 @@ interface Ended {
   /** What the store held when the origin was called. A change since then can cause a miss and nothing else. */
   read: StoreRead
   entry: Pick<WholeAnswer, 'madeAt' | 'nonce' | 'cost'>
-  search: SimilarSearch | undefined
+  onStored: Miss['onStored']
   sources: SourceAccumulator
   leader: Leader | undefined
 }
@@ -35,15 +35,16 @@ export async function keep(call: Call, ended: Ended, pieces: Pieces): Promise<bo
   return (await storing) === true
 }
 
-async function store(call: Call, { read, entry, search, sources, leader }: Ended, pieces: Pieces): Promise<boolean> {
+async function store(call: Call, { read, entry, onStored, sources, leader }: Ended, pieces: Pieces): Promise<boolean> {
   const { gate, report } = call
-  const { receipt = {} } = sources.state
-  const { used = [], withheld = [] } = receipt
-  const ids = [...new Set(used.map(([id]) => id))]
+  if (read.failure) throw read.failure
+  const { receipt } = sources
+  const readable = [...receipt.used, ...receipt.guards]
+  const ids = [...new Set(readable.map(([id]) => id))]
   const reply = await askVersions(
     call,
     ids,
-    used.some(([, version]) => version),
+    readable.some(([, version]) => version),
   )
   const { ttlSeconds, share } = gate
   const lengths = { ownLength: lengthOf(pieces.own), sharedLength: lengthOf(pieces.shared) }
@@ -60,10 +61,10 @@ async function store(call: Call, { read, entry, search, sources, leader }: Ended
   if (!admission) return false
   const { key, index, directoryKey } = admission
   const body = directoryKey ? pieces.shared : pieces.own
-  // Another process may have purged meanwhile, which the waiters must see if the store can show it.
-  if (read.failure && leader?.hasWaiters) await probeStore(call, read.keys.tenantGeneration)
-  if (leader) leader.deliver({ handover: [key, concat([index, ...body])], ids: [...ids, ...withheld] })
-  if (read.failure) throw read.failure
+  leader?.deliver({
+    handover: [key, concat([index, ...body])],
+    ids: [...ids, ...receipt.withheld, ...receipt.withheldGuards],
+  })
 
   const endTurn = directoryKey ? await takeTurn(gate, key) : undefined
   try {
@@ -78,10 +79,10 @@ async function store(call: Call, { read, entry, search, sources, leader }: Ended
     endTurn?.()
   }
   const { shared, notShared, expiresAt } = admission
-  const entryId = entryIdOf(call, read, entry.nonce)
+  const entryId = entryIdOf(call, read, entry)
   report.write({ stored: true, entryId, shared, ...(notShared && { notShared }) })
   // If this fails, the entry still hits by its wording.
-  await search?.remember({ shared, expiresAt }).catch((error: unknown) => report.writeError(error))
+  await onStored?.({ shared, expiresAt }).catch((error: unknown) => report.writeError(error))
   return true
 }
 

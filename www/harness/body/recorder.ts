@@ -29,8 +29,6 @@ export class BodyRecorder {
   /** Whether anyone has begun to read `stream`. */
   isRead = false
   #isDropped = false
-  /** Whether the copy was dropped to make room for another body. */
-  #gaveWay = false
   readonly #options: RecorderOptions
   readonly #reader: Chunks
   readonly #copied: ChunkBuffer
@@ -51,13 +49,7 @@ export class BodyRecorder {
     this.#options = options
     this.#reader = reader
     this.#limit = limit
-    this.#copied = new ChunkBuffer(options.budget, {
-      spareBytes: () => this.#sent,
-      drop: () => {
-        this.#gaveWay = true
-        this.dropCopy()
-      },
-    })
+    this.#copied = new ChunkBuffer(options.budget)
     this.ended = this.#copy().then((ending) => {
       this.#ending ??= ending
       clearTimeout(this.#lingering)
@@ -168,14 +160,12 @@ export class BodyRecorder {
 
   #hasRoomFor(length: number): boolean {
     const { budget, isRequest } = this.#options
-    if (this.#copied.isLost || this.#gaveWay) return false
-    const unsent = this.#copied.length - this.#sent
-    const isShort = unsent + length <= SHORT_BYTES
-    if (!budget || (isShort && isRequest)) return true
-    // Unsent bytes cannot be dropped, so they may take half of the budget. An answer's own do not count against that half.
-    return (
-      (isShort || budget.leavesHalf(isRequest ? length : -unsent, this.#copied)) && budget.has(length, this.#copied)
-    )
+    const copied = this.#copied
+    const isShort = copied.length + length <= SHORT_BYTES
+    if (copied.isLost || !budget || (isShort && isRequest)) return !copied.isLost
+    // The gate can do without a copy, but not without a reply that it holds for its receipt. So long copies stop once other
+    // bodies take half of the room, and short ones at nine tenths.
+    return budget.has(isRequest ? length : -copied.length, copied, isShort ? 0.9 : 0.5) && budget.has(length, copied)
   }
 
   async #copy(): Promise<RecordingEnd> {

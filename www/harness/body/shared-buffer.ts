@@ -30,7 +30,7 @@ class SharedBuffer implements Claim {
     const known = buffers.get(entryId)
     // They are compared, so that no reader gets a byte but those that were released to them.
     if (known?.holds(bytes)) return known
-    if (!budget.has(bytes.length)) return undefined
+    if (!budget.has(bytes.length) || !budget.has(0, undefined, 0.5)) return undefined
     // A shared record also holds the answers of other views.
     const own = bytes.buffer.byteLength > 1.25 * bytes.length ? bytes.slice() : bytes
     const buffer = new SharedBuffer(budget, own, () => buffers.get(entryId) === buffer && buffers.delete(entryId))

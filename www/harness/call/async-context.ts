@@ -25,7 +25,8 @@ export async function startTracking(): Promise<void> {
   if (storage === undefined) storage = Found ? new Found() : null
 }
 
-export const isTracked = (): boolean => Boolean(storage)
+/** Until an answer has begun, no call can be inside one, so nothing is lost by not tracking. */
+export const isTracked = (): boolean => storage !== null
 
 export const current = (): unknown => storage?.getStore()
 

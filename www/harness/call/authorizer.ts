@@ -2,11 +2,8 @@ import { MayreadError } from '../error.ts'
 import { unknownName } from '../options.ts'
 import * as copy from '../wasm/copy.ts'
 import type { Reply } from '../wasm/rules.ts'
-import type { Caller } from './call.ts'
-import { callPart } from './parts.ts'
-import type { Reader } from './reader.ts'
-
-type Asker = Caller & { reader: Reader }
+import type { Asker } from './call.ts'
+import { CODES, callPart } from './parts.ts'
 
 /** Runs a rule that needs the authorizer: once to learn which ids to ask about, and again with the reply. */
 export async function withReply<Verdict extends object>(
@@ -19,19 +16,11 @@ export async function withReply<Verdict extends object>(
 
 /** Asks the authorizer and the catalog at once. Their reply serves this one decision and is never kept. */
 export async function ask(caller: Asker, ids: string[]): Promise<Reply> {
-  const { gate, reader, client } = caller
+  const { gate, reader } = caller
   // Each part gets a list of its own, to sort or empty as it likes.
   const asking = callPart(caller, 'authorize', (io) => gate.authorize(reader.principal, [...ids], io))
-  let replies: [unknown, unknown]
-  try {
-    replies = gate.catalog ? await Promise.all([asking, askCatalog(caller, ids)]) : [await asking, undefined]
-  } catch (error) {
-    // A part that obeys its signal fails when the client hangs up, which is no outage.
-    if (!client?.signal?.aborted) gate.outage.noteCall(false)
-    throw error
-  }
-  gate.outage.noteCall(true)
-  return copyReply(caller, ids, ...replies)
+  const [allowed, listed] = gate.catalog ? await Promise.all([asking, askCatalog(caller, ids)]) : [await asking]
+  return copyReply(caller, ids, allowed, listed)
 }
 
 /**
@@ -51,11 +40,19 @@ async function askCatalog(caller: Asker, ids: string[]): Promise<unknown> {
 
 /** Nonsense is a failure, so that it is not taken for a denial. */
 function copyReply({ gate, reader }: Asker, ids: string[], allowed: unknown, listed: unknown): Reply {
-  const { granted, versions } = copy.reading('authorizer_failed', 'what authorize gave', () => copyGrants(ids, allowed))
+  function copied<T>(part: 'authorize' | 'catalog', read: () => T): T {
+    try {
+      return copy.reading(CODES[part], `what ${part} gave`, read)
+    } catch (error) {
+      gate.onError(error, part)
+      throw error
+    }
+  }
+  const { granted, versions } = copied('authorize', () => copyGrants(ids, allowed))
   gate.authorizerKeepsVersions ||= versions.length > 0
   const isGranted = new Set(granted)
   const denied = ids.filter((id) => !isGranted.has(id))
-  const catalog = gate.catalog && copy.reading('catalog_failed', 'what catalog gave', () => copyRows(ids, listed))
+  const catalog = gate.catalog && copied('catalog', () => copyRows(ids, listed))
   return { tenantId: reader.identity.tenantId, granted, denied, versions, catalog }
 }
 

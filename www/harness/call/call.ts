@@ -4,7 +4,7 @@
 // deadlines, `authorizer.ts` and `store.ts` call two of those, and `report.ts` gathers the decision.
 import type { Breaker } from '../limits/breaker.ts'
 import type { MemoryBudget } from '../limits/memory-budget.ts'
-import type { Outage } from '../limits/outage.ts'
+import type { Moment } from '../limits/tick.ts'
 import type { Client } from './observer.ts'
 import type { Reader } from './reader.ts'
 import type { Report } from './report.ts'
@@ -14,7 +14,6 @@ import type { Settings } from './settings.ts'
 export interface GateState extends Settings {
   /** For a store of the user's. They are apart, as a store that is full can still be read. */
   breakers: { read: Breaker; write: Breaker } | undefined
-  outage: Outage
   budget: MemoryBudget
   /** Set once `authorize` has given a version. From then on it is also asked when an answer is stored. */
   authorizerKeepsVersions: boolean
@@ -31,11 +30,14 @@ export interface Caller {
   isPatient?: true
 }
 
+export type Asker = Caller & { reader: Reader }
+
 /** One request on its way through the gate. */
 export interface Call extends Caller {
   client: Client
   reader: Reader
   report: Report
+  began: Moment
 }
 
 /** Gives a function that keeps one value for each gate, so that a phase's own state stays in that phase's file. */

@@ -4,7 +4,7 @@ import { outside } from './async-context.ts'
 import type { Caller } from './call.ts'
 import { PartIo } from './part-io.ts'
 
-const CODES = {
+export const CODES = {
   authorize: 'authorizer_failed',
   catalog: 'catalog_failed',
   revisions: 'revisions_failed',

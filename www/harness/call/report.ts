@@ -46,6 +46,7 @@ export class Report {
       coalesced: false,
       stored: false,
       sourceIds: [],
+      guardIds: [],
       withheldIds: [],
       sourceVersions: {},
       checks: [],
@@ -153,14 +154,16 @@ export class Report {
 
   /** What is worked out only if someone listens. */
   #details(): Partial<Decision> {
-    const { used = [], withheld = [] } = this.#receipt
+    const { used = [], withheld = [], guards = [], withheldGuards = [] } = this.#receipt
+    const sourceIds = new Set(used.map(([id]) => id))
     const now = performance.now()
     const originAt = this.#originAt ?? now
     return {
       // The gate's clock may be the part that has failed.
       time: new Date(this.#gate.now()).toJSON() ?? new Date().toJSON(),
-      sourceIds: [...new Set(used.map(([id]) => id))],
-      withheldIds: [...withheld],
+      sourceIds: [...sourceIds],
+      guardIds: [...new Set(guards.map(([id]) => id))].filter((id) => !sourceIds.has(id)),
+      withheldIds: [...withheld, ...withheldGuards],
       sourceVersions: Object.fromEntries(used.filter((source): source is [string, string] => source[1] !== undefined)),
       timings: { lookupMs: originAt - this.#startedAt, originMs: now - originAt, totalMs: now - this.#startedAt },
     }

@@ -18,6 +18,7 @@ import { type Dialect, rules, type Subject } from '../wasm/rules.ts'
 import { Advisor, DIALECT } from './advisor.ts'
 import { outside } from './async-context.ts'
 import type { Observer } from './observer.ts'
+import { printErrors } from './print-errors.ts'
 import { copyRevisions } from './revisions.ts'
 
 const MIB = 2 ** 20
@@ -82,8 +83,9 @@ export function readSettings(options: GateOptions): Settings {
   if (typeof revisions !== 'function') rules.checkRevisions(revisions)
   if (options.store && options.secret === undefined) throw optionError('createGate', 'secret is needed with a store')
 
+  const listener = options.onError ?? printErrors()
   const onError = (error: unknown, part: Part): void =>
-    void outside(async () => options.onError?.(error, { part })).catch(() => {})
+    void outside(async () => listener(error, { part })).catch(() => {})
   const onAdvice = (message: string): void =>
     void outside(async () => (options.onAdvice ?? console.warn)(message)).catch((error) => onError(error, 'onAdvice'))
 

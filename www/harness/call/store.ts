@@ -11,10 +11,6 @@ export const readRecords = <Name extends string>(caller: Caller, keys: Named<Nam
 export const writeRecord = (caller: Caller, key: string, record: Bytes, seconds: number): Promise<void> =>
   withBreaker(caller, 'write', () => caller.gate.records.write(key, record, seconds))
 
-/** If the store is being left alone, finds out whether it is back, so that the next reads go to it. */
-export const probeStore = (caller: Caller, key: string): Promise<void> | undefined =>
-  caller.gate.breakers?.read.probe(() => callPart(caller, 'store', () => caller.gate.records.read({ key })))
-
 export function withBreaker<T>(caller: Caller, way: 'read' | 'write', work: () => Awaitable<T>): Promise<T> {
   const call = (): Promise<T> => callPart(caller, 'store', work)
   return caller.gate.breakers ? caller.gate.breakers[way].run(call) : call()

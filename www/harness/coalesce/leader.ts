@@ -2,7 +2,7 @@ import { type Call, perGate } from '../call/call.ts'
 import { type Flight, Flights } from '../limits/flights.ts'
 import { tick } from '../limits/tick.ts'
 import type { Handover } from '../lookup/lookup.ts'
-import type { AnswerState } from '../wasm/rules.ts'
+import type { AnswerState, Reason } from '../wasm/rules.ts'
 
 /** A leader shows this often that it is alive. In workerd its timer stops if its request dies. */
 const BEAT_MS = 1000
@@ -15,6 +15,8 @@ export const answersOf = perGate(() => new Flights<Outcome>())
 
 /** What a leader leaves its waiters. */
 export interface Outcome {
+  /** Its client has hung up, which says nothing against the answer. So one of the waiters takes its place. */
+  hasLeft?: true
   /** Absent if the leader could read none of what its search found. */
   handover?: Handover
   /** Its used and withheld ids, by which those who cannot have its answer tell their views apart. */
@@ -47,45 +49,45 @@ export class Leader {
     this.#all = [...start(keys.own), ...this.#shared]
     // Waiters may join for `waitMs`, and each waits that long at most.
     this.#beat(Date.now() + 2 * gate.waitMs)
-    this.#signal?.addEventListener('abort', this.end)
-    if (this.#signal?.aborted) this.end()
-  }
-
-  get hasWaiters(): boolean {
-    return this.#all.some((flight) => flight.hasWaiters)
+    this.#signal?.addEventListener('abort', this.#leave)
+    if (this.#signal?.aborted) this.#leave()
   }
 
   /**
    * Frees those who are waiting in vain. To wait for a private answer would cost other people time, and tell them that it
    * is being made. At its end, the answer says itself what becomes of them.
    */
-  follow({ phase, notStored, mayBeShared, ownIds }: AnswerState): void {
+  follow({ phase, notStored, mayBeShared }: AnswerState, hasSources: boolean): void {
     if (phase === 'ended') return
-    if (notStored) this.end()
+    if (notStored) this.end(notStored)
     else if (!mayBeShared) for (const flight of this.#shared) flight.end()
-    if (ownIds?.length) this.#stopExpectingSources()
+    if (hasSources) this.#stopExpectingSources()
   }
 
   /** For a stream that should have named its sources by now. If it names none soon, it may never end, either. */
   expectSources(): void {
-    if (this.#needsSources) this.#sourcesDue ??= setTimeout(this.end, WAIT_FOR_SOURCES * this.#timeoutMs)
+    if (this.#needsSources) this.#sourcesDue ??= setTimeout(() => this.end(), WAIT_FOR_SOURCES * this.#timeoutMs)
   }
 
   /** For an answer that may be whole by the time its client hangs up. */
   ignoreHangUp(): void {
-    this.#signal?.removeEventListener('abort', this.end)
+    this.#signal?.removeEventListener('abort', this.#leave)
   }
 
   deliver(outcome: Outcome): void {
     for (const flight of this.#all) flight.deliver(outcome)
   }
 
-  readonly end = (): void => {
+  /** `notStored` is why there is no answer to hand over, if that is known. */
+  end(notStored?: Reason): void {
     clearTimeout(this.#nextBeat)
     this.#stopExpectingSources()
     this.ignoreHangUp()
-    for (const flight of this.#all) flight.end()
+    const hasLeft = notStored && (notStored === 'aborted' || this.#signal?.aborted)
+    for (const flight of this.#all) flight.end(hasLeft ? { hasLeft: true, ids: [] } : undefined)
   }
+
+  readonly #leave = (): void => this.end('aborted')
 
   #stopExpectingSources(): void {
     this.#needsSources = false

@@ -2,6 +2,7 @@
 import { withReply } from '../call/authorizer.ts'
 import type { Call } from '../call/call.ts'
 import type { Flight } from '../limits/flights.ts'
+import { tick } from '../limits/tick.ts'
 import { Turns } from '../limits/turns.ts'
 import { withGenerations } from '../lookup/generations.ts'
 import { type Hit, lookUp, type Miss } from '../lookup/lookup.ts'
@@ -14,7 +15,7 @@ import { answersOf, type FlightKeys, Leader, type Outcome } from './leader.ts'
 const WAKING_AT_ONCE = 100
 
 /** Each crowd has turns of its own, so that no tenant's holds up another's. */
-const turnsOf = new WeakMap<Flight<Outcome>, Turns>()
+const crowds = new WeakMap<Flight<Outcome>, { turns: Turns; isAuthorizerDown: boolean }>()
 
 /** What a request has after coalescing. */
 interface Waited {
@@ -24,6 +25,8 @@ interface Waited {
   leader?: Leader
   /** Present if it may regroup: which of the leader's ids this reader may read. */
   view?: string | undefined
+  /** Whether the request that it waited for has gone. That wait does not count. */
+  wasLeft?: boolean
 }
 
 /**
@@ -31,19 +34,19 @@ interface Waited {
  *
  * The leader hands a waiter a record, which the waiter looks up as itself. Those who are refused it
  * form one group for each view, with a new leader each, and wait a second time at most. If the leader
- * has no answer to hand over, its waiters go to the origin side by side.
+ * leaves, one of its waiters leads. If it ends with no answer to hand over, they go to the origin side by side.
  */
 export async function coalesce(call: Call, missed: Miss): Promise<Waited> {
   const { gate } = call
   const deadline = Date.now() + gate.waitMs
   let waited: Waited = { lookup: missed }
-  for (let waits = 0; ; waits++) {
+  for (let waits = 0; ; waits += waited.wasLeft ? 0 : 1) {
     const { lookup, view } = waited
     if (lookup?.kind !== 'miss' || !lookup.read) return waited
     const read = await withGenerations(call, lookup.read)
     // With the middleware on a route twice, the identical request is the one that this one runs for.
     const isNested = enclosingAnswers(call.reader).some(({ key }) => key === read.ownKey)
-    if (gate.shadow || missed.question.regenerate || isNested) return { lookup: { ...lookup, read } }
+    if (read.failure || gate.shadow || missed.question.regenerate || isNested) return { lookup: { ...lookup, read } }
 
     const { own, shared } = flightKeys(read)
     const group = view === undefined ? [] : shared.map((key) => `${key} ${view}`)
@@ -51,7 +54,7 @@ export async function coalesce(call: Call, missed: Miss): Promise<Waited> {
     const flight = awaited.map((key) => answersOf(gate).find(key, read.tick)).find(Boolean)
     if (!flight)
       return { lookup: { ...lookup, read }, leader: new Leader(call, { own, shared: [...shared, ...group] }) }
-    waited = await waitFor(call, lookup, flight, deadline, waits === 0)
+    waited = { view, ...(await waitFor(call, lookup, flight, deadline, waits === 0)) }
   }
 }
 
@@ -71,16 +74,20 @@ async function waitFor(
   const { gate, client, report } = call
   report.write({ coalesced: true })
   const outcome = await flight.wait(deadline, client.signal)
+  // What other calls did while this one waited is in the past for its answer.
+  call.began.tick = tick()
   if (client.signal?.aborted) return {}
-  const turns = turnsOf.get(flight) ?? new Turns(WAKING_AT_ONCE, gate.timeoutMs)
-  turnsOf.set(flight, turns)
+  const wasLeft = (outcome?.hasLeft ?? flight.hasDied) && Date.now() < deadline
+  const crowd = crowds.get(flight) ?? { turns: new Turns(WAKING_AT_ONCE, gate.timeoutMs), isAuthorizerDown: false }
+  crowds.set(flight, crowd)
   // To take turns at an authorizer that is down would only make each waiter sit through the others' timeouts.
-  const endTurn = await turns.take(() => gate.outage.isOn || Date.now() >= deadline)
+  const endTurn = await crowd.turns.take(() => crowd.isAuthorizerDown || Date.now() >= deadline)
   try {
     if (client.signal?.aborted) return {}
     const lookup = await lookUp(call, missed.question, outcome?.handover)
-    if (!outcome || !mayRegroup || lookup.kind !== 'miss') return { lookup }
-    if (lookup.reason === 'authorizer_failed' || lookup.reason === 'catalog_failed') return { lookup }
+    if (wasLeft || lookup.kind !== 'miss') return { lookup, wasLeft }
+    crowd.isAuthorizerDown = lookup.reason === 'authorizer_failed' || lookup.reason === 'catalog_failed'
+    if (!outcome || !mayRegroup || crowd.isAuthorizerDown) return { lookup, view: undefined }
     return { lookup, view: lookup.read?.sharedKey ? await viewOf(call, outcome.ids) : '' }
   } finally {
     endTurn?.()

@@ -1,12 +1,14 @@
 // What `wrap.ts` and `stream.ts` have in common: their options, their key, and a call as a job for the pipeline.
 import { encode } from '../bytes.ts'
-import type { GateState } from '../call/call.ts'
+import { type GateState, perGate } from '../call/call.ts'
 import { readerOf } from '../call/reader.ts'
 import { MayreadError } from '../error.ts'
-import { toJson } from '../json.ts'
+import { jsonOrRefusal } from '../json.ts'
 import { CACHE_OPTIONS, matchingOf, questionOf } from '../lookup/question.ts'
 import { anything, callback, checkOptions, type Rule, required, text } from '../options.ts'
 import { type Job, serve } from '../pipeline.ts'
+import { refusalNote } from '../sources/notes.ts'
+import { beginCall, failEnclosingAnswers, tell } from '../sources/recipients.ts'
 import type { CacheOptions, CallOptions, Context, FunctionContext, Principal } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
 
@@ -24,10 +26,15 @@ interface Invocation {
   signal: AbortSignal | undefined
   /** Calls `compute`, with a copy of the input that is its own. */
   compute(context: Context, signal: AbortSignal): unknown
+  /** For a result that is still to be read. Gives the function that says whether its caller got all of it. */
+  keepOpen(): (isReadToEnd: boolean) => void
 }
 
 /** The part of a job that differs between the two kinds. */
 type Answering<Made, Result> = Pick<Job<Made, Result>, 'replay' | 'make' | 'deliver'>
+
+/** The function that has each name. The key holds the name alone, so another function would be given its answers. */
+const ownersOf = perGate(() => new Map<string, WeakSet<object>>())
 
 const abortSignal: Rule = { test: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' }
 
@@ -39,33 +46,61 @@ export function cachedFunction<Made, Result>(
   checkOptions(kind, { name, compute }, { name: required(text), compute: required(callback) })
   checkOptions(kind, options, CACHE_OPTIONS)
   const matching = matchingOf(kind, options)
-  const head = rules.functionHead(kind, JSON.stringify(name), matching.route)
-  const label = `the function ${JSON.stringify(name)}`
+  const quoted = JSON.stringify(name)
+  const fullName = `${kind} ${quoted}`
+  const head = rules.functionHead(kind, quoted, matching.route)
+  const owner = ownersOf(gate).get(fullName) ?? new WeakSet([compute])
+  ownersOf(gate).set(fullName, owner)
 
   return async (principal, input, given = {}) => {
-    checkOptions(name, given, { signal: abortSignal, env: anything })
-    const { signal, env } = given
-    const json = toJson(input, 'input', 'invalid_json')
-    const serving = serve<Made, Result>(gate, {
-      env,
-      client: { signal },
-      isRequest: false,
-      route: matching.route,
-      requireReceipt: false,
-      describe: () => ({ route: name }),
-      identify: () => readerOf(principal),
-      question({ report }) {
-        report.route = label
-        const body = encode(json)
-        if (body.length > gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
-        return questionOf({ body }, matching, { head })
-      },
-      refuse({ error }) {
-        throw error
-      },
-      ...answering({ signal, compute: (context, signal) => compute(JSON.parse(json), { ...context, signal }) }),
-    })
-    return signal ? untilAborted(signal, serving) : serving
+    // An answer that catches this call's error goes on without it, and is poorer than it should be.
+    let fail = (): void => failEnclosingAnswers(principal)
+    let keepOpen = (): (() => void) => () => {}
+    try {
+      checkOptions(name, given, { signal: abortSignal, env: anything })
+      const { signal, env } = given
+      const json = jsonOrRefusal(input, 'input')
+      const serving = serve<Made, Result>(gate, {
+        env,
+        client: { signal },
+        name: fullName,
+        route: matching.route,
+        requireReceipt: false,
+        describe: () => ({ route: name }),
+        identify: () => readerOf(principal),
+        question({ report }) {
+          report.route = `${owner.has(compute) ? 'the' : 'a second'} function ${quoted}`
+          if (!owner.has(compute)) return { kind: 'bypass', reason: 'duplicate_name' }
+          if (typeof json !== 'string') return { kind: 'bypass', ...json }
+          const body = encode(json)
+          if (body.length > gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
+          return questionOf({ name: fullName, body }, matching, { head })
+        },
+        onJoin({ answers }, outer) {
+          fail = () => tell(outer, refusalNote('nested_failed'))
+          keepOpen = () => beginCall(answers)
+        },
+        refuse({ error }) {
+          throw error
+        },
+        ...answering({
+          signal,
+          compute: (context, signal) =>
+            compute(typeof json === 'string' ? JSON.parse(json) : input, { ...context, signal }),
+          keepOpen() {
+            const leave = keepOpen()
+            return (isReadToEnd) => {
+              if (!isReadToEnd) fail()
+              leave()
+            }
+          },
+        }),
+      })
+      return await (signal ? untilAborted(signal, serving) : serving)
+    } catch (error) {
+      fail()
+      throw error
+    }
   }
 }
 

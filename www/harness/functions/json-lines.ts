@@ -1,33 +1,44 @@
 // Between a function's chunks and lines of JSON. Neither stream has a queue, so each reads no faster than it is read.
+import type { FreshAnswer } from '../answer/fresh-answer.ts'
 import { encode } from '../bytes.ts'
-import { toJson } from '../json.ts'
+import { jsonOrRefusal } from '../json.ts'
 import { optionError } from '../options.ts'
 import type { Streamed } from '../types.ts'
 import { abortedBy } from './cached.ts'
 
+/** Takes the place of a chunk that is not JSON. It is long, so that few such chunks are read ahead of their reader. */
+const STAND_IN = ' '.repeat(1024)
+
 /**
  * The chunks of what `start` gives, whose signal aborts if they are not read to their end.
- * A generator resumes in the async context of whoever reads it, so each of its steps runs through `enter`.
+ * A generator resumes in the async context of whoever reads it, so each of its steps runs inside the answer.
+ * Chunks that are not JSON wait in `aside`.
  */
 export function toLines(
   start: (signal: AbortSignal) => unknown,
-  enter: <T>(step: () => T) => T,
+  answer: FreshAnswer,
+  aside: unknown[],
 ): ReadableStream<Uint8Array> {
   const stopped = new AbortController()
   let opening: Promise<AsyncIterator<unknown>> | undefined
 
   async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    opening ??= enter(async () => iteratorOf(await start(stopped.signal)))
+    opening ??= answer.enter(async () => iteratorOf(await start(stopped.signal)))
     const iterator = await opening
-    const { done, value } = await enter(() => iterator.next())
-    if (done) controller.close()
-    else controller.enqueue(encode(`${toJson(value, 'chunk', 'invalid_json')}\n`))
+    const { done, value } = await answer.enter(() => iterator.next())
+    if (done) return controller.close()
+    const json = jsonOrRefusal(value, 'chunk')
+    if (typeof json !== 'string') {
+      aside.push(value)
+      if (!answer.sources.state.notStored) answer.doNotStore(json)
+    }
+    controller.enqueue(encode(`${typeof json === 'string' ? json : STAND_IN}\n`))
   }
 
   /** It does not wait, since a generator returns only once its pending step has settled. */
   function cancel(reason: unknown): void {
     stopped.abort(reason)
-    opening?.then((iterator) => enter(() => iterator.return?.())).catch(() => {})
+    opening?.then((iterator) => answer.enter(() => iterator.return?.())).catch(() => {})
   }
 
   const fail = (error: unknown): never => {
@@ -47,10 +58,12 @@ function iteratorOf(given: unknown): AsyncIterator<unknown> {
   throw optionError('stream', 'compute must give an async iterable or a ReadableStream')
 }
 
-/** Each line as a value, until `signal` aborts. */
+/** Each line as a value, until `signal` aborts. `onEnd` hears whether they were read to their end. */
 export function fromLines(
   lines: ReadableStream<Uint8Array>,
   signal: AbortSignal | undefined,
+  onEnd: (isReadToEnd: boolean) => void,
+  aside: unknown[] = [],
 ): Streamed<unknown>['chunks'] {
   const [reader, decoder] = [lines.getReader(), new TextDecoder()]
   /** Whole lines, the next one last, and the start of the one after those. */
@@ -61,6 +74,7 @@ export function fromLines(
     try {
       while (whole.length === 0 && !signal?.aborted) {
         const { done, value } = await reader.read()
+        if (done) onEnd(true)
         if (done) return controller.close()
         const pieces = decoder.decode(value, { stream: true }).split('\n')
         pieces[0] = begun + pieces[0]
@@ -68,11 +82,17 @@ export function fromLines(
         whole = pieces.reverse()
       }
       signal?.throwIfAborted()
-      controller.enqueue(JSON.parse(whole.pop() as string))
+      const line = whole.pop() as string
+      controller.enqueue(line === STAND_IN ? aside.shift() : JSON.parse(line))
     } catch (error) {
-      reader.cancel(error).catch(() => {})
+      cancel(error).catch(() => {})
       throw signal?.aborted ? abortedBy(signal) : error
     }
   }
-  return new ReadableStream({ pull, cancel: (reason) => reader.cancel(reason) }, { highWaterMark: 0 })
+
+  function cancel(reason: unknown): Promise<void> {
+    onEnd(false)
+    return reader.cancel(reason)
+  }
+  return new ReadableStream({ pull, cancel }, { highWaterMark: 0 })
 }

@@ -7,16 +7,16 @@ import { cachedFunction, type Definition } from './cached.ts'
 import { fromLines, toLines } from './json-lines.ts'
 
 export const stream = (gate: GateState, name: string, compute: Definition['compute'], options?: CacheOptions) =>
-  cachedFunction<ReadableStream<Uint8Array>, Streamed<unknown>>(
+  cachedFunction<{ lines: ReadableStream<Uint8Array>; aside: unknown[] }, Streamed<unknown>>(
     gate,
     { kind: 'stream', name, compute, options },
-    ({ signal, compute }) => ({
+    ({ signal, compute, keepOpen }) => ({
       replay(hit) {
         const lines = bodyOf(hit, gate.budget)
         return (
           lines &&
           (() => ({
-            chunks: fromLines(new Response(lines).body as ReadableStream, signal),
+            chunks: fromLines(new Response(lines).body as ReadableStream, signal, keepOpen()),
             hit: true,
             entryId: hit.entryId,
           }))
@@ -28,19 +28,20 @@ export const stream = (gate: GateState, name: string, compute: Definition['compu
           signal?.throwIfAborted()
           return answer.call.report.part('origin', async () => compute(context, stopped))
         }
-        return toLines(start, (step) => answer.enter(step))
+        const aside: unknown[] = []
+        return { lines: toLines(start, answer, aside), aside }
       },
       async deliver(answer, made) {
         const lines = passOn(answer, {
-          chunks: made.getReader(),
+          chunks: made.lines.getReader(),
           sourcesDue: options?.tools?.length ? 'by_its_end' : 'with_its_text',
           afterHangUp: 'drop',
           hasBackground: false,
           onBreak: (error) => answer.fail(error),
-          judge: (copy) => answer.judge('chunks', copy, { isWhole: true, isDeclared: answer.isComplete }),
+          judge: (copy) => answer.judge('chunks', copy, { isDeclared: answer.isComplete }),
           pack: (copy) => ({ own: [copy], shared: [copy] }),
         })
-        return { chunks: fromLines(lines, signal), hit: false, entryId: answer.entryId }
+        return { chunks: fromLines(lines, signal, keepOpen(), made.aside), hit: false, entryId: answer.entryId }
       },
     }),
   )

@@ -2,30 +2,36 @@ import type { FreshAnswer } from '../answer/fresh-answer.ts'
 import type { Pieces } from '../answer/keep.ts'
 import { type Bytes, decode, encode } from '../bytes.ts'
 import type { GateState } from '../call/call.ts'
-import { toJson } from '../json.ts'
+import { jsonOrRefusal } from '../json.ts'
 import { termsNote } from '../sources/notes.ts'
 import { tell } from '../sources/recipients.ts'
 import type { CacheOptions, Reason, Wrapped } from '../types.ts'
+import type { Refusal } from '../wasm/rules.ts'
 import { cachedFunction, type Definition } from './cached.ts'
 
-/** The value passes through JSON, so each caller has a copy of its own. */
+/** The value passes through JSON, so each caller has a copy of its own. One that is not JSON is delivered as it is. */
 export const wrap = (gate: GateState, name: string, compute: Definition['compute'], options?: CacheOptions) =>
-  cachedFunction<string, Wrapped<unknown>>(gate, { kind: 'wrap', name, compute, options }, ({ signal, compute }) => ({
-    replay:
-      ({ answer, entryId }) =>
-      () => ({ value: JSON.parse(decode(answer)), hit: true, entryId }),
-    async make({ call }, context) {
-      signal?.throwIfAborted()
-      const value = await call.report.part('origin', async () =>
-        compute(context, signal ?? new AbortController().signal),
-      )
-      return toJson(value, 'value', 'invalid_json')
-    },
-    async deliver(answer, value) {
-      const isStored = await answer.end(judge(answer, encode(value)))
-      return { value: JSON.parse(value), hit: false, entryId: isStored ? answer.entryId : undefined }
-    },
-  }))
+  cachedFunction<{ value: unknown; json: string | Refusal }, Wrapped<unknown>>(
+    gate,
+    { kind: 'wrap', name, compute, options },
+    ({ signal, compute }) => ({
+      replay:
+        ({ answer, entryId }) =>
+        () => ({ value: JSON.parse(decode(answer)), hit: true, entryId }),
+      async make({ call }, context) {
+        signal?.throwIfAborted()
+        const value = await call.report.part('origin', async () =>
+          compute(context, signal ?? new AbortController().signal),
+        )
+        return { value, json: jsonOrRefusal(value, 'value') }
+      },
+      async deliver(answer, { value, json }) {
+        const isJson = typeof json === 'string'
+        const isStored = await answer.end(isJson ? judge(answer, encode(json)) : answer.doNotStore(json))
+        return { value: isJson ? JSON.parse(json) : value, hit: false, entryId: isStored ? answer.entryId : undefined }
+      },
+    }),
+  )
 
 function judge(answer: FreshAnswer, value: Bytes): Pieces | Reason {
   if (value.length > answer.call.gate.answerBytes) return answer.doNotStore({ reason: 'answer_too_large' })

@@ -43,8 +43,7 @@ export async function forward(
     hasBackground,
     onBreak: (error) => call.client.signal?.aborted || call.gate.onError(error, 'origin'),
     judge(copy, hungUp) {
-      const { isWhole, endsInPart, endsInSources } = origin
-      const evidence = { isWhole, isDeclared: answer.isComplete || endsInPart, endsInSources, hungUp }
+      const evidence = { isWhole: origin.isWhole, isDeclared: answer.isComplete, hungUp }
       return refusal ?? answer.judge(verdict.framing, copy, evidence)
     },
     pack: (copy) => ({ own: pack(ownHeaders, copy), shared: pack(sharedHeaders, copy) }),

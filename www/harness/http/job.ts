@@ -33,7 +33,6 @@ export class HttpJob implements Job<OriginResponse, Response> {
   readonly env: unknown
   readonly client: Request
   readonly ctx: WorkerContext | undefined
-  readonly isRequest = true
   readonly route: Route
   readonly requireReceipt: boolean
   readonly #gate: GateState
@@ -73,6 +72,7 @@ export class HttpJob implements Job<OriginResponse, Response> {
     }
     if (identity === null || identity === undefined) return { reason: 'unidentified' }
     const reader = readerOf(identity)
+    if ('reason' in reader) this.#gate.onError(reader.error, 'identify')
     if ('reason' in reader || !this.#request.bodyUsed) return reader
     const error = optionError('handler', 'the body has been read; read it from request.clone()')
     return { reason: 'identify_failed', error }
@@ -113,8 +113,6 @@ export class HttpJob implements Job<OriginResponse, Response> {
       isWhole: wasWhole,
       isGet,
       namesSourcesLate: false,
-      endsInPart: false,
-      endsInSources: false,
     }
     await takeReceipt(answer, made, this.#settings)
     return made

@@ -14,8 +14,4 @@ export interface OriginResponse {
   isGet: boolean
   /** Whether its sources are to be read from the body, and so may come at its very end. */
   namesSourcesLate: boolean
-  /** Whether the last record so far was a part of its receipt. */
-  endsInPart: boolean
-  /** Whether the user's `receipt` found sources in the last record so far, and none in the one before. */
-  endsInSources: boolean
 }

@@ -33,11 +33,6 @@ export class Breaker {
     throw new MayreadError('store_failed', 'the store keeps failing, and is left alone for now')
   }
 
-  /** Tries a store that is being left alone, now. Never rejects. */
-  async probe(call: () => unknown): Promise<void> {
-    if (this.#failures >= FAILURES_IN_A_ROW) await this.#counted(call).catch(() => {})
-  }
-
   async #counted<T>(call: () => Awaitable<T>): Promise<T> {
     try {
       const result = await call()

@@ -12,13 +12,11 @@ export const noRoom = (): MayreadError => new MayreadError('buffer_full', 'limit
 export class ChunkBuffer implements Claim {
   /** Set when the budget has taken its bytes away. */
   isLost = false
-  readonly copy: Claim['copy']
   readonly #budget: MemoryBudget | undefined
   #buffer = EMPTY
   #length = 0
 
-  constructor(budget?: MemoryBudget, copy?: Claim['copy']) {
-    this.copy = copy
+  constructor(budget?: MemoryBudget) {
     this.#budget = budget
   }
 

@@ -22,8 +22,8 @@ export class Flight<T> {
     this.aliveUntil = this.openUntil = Date.now() + openMs
   }
 
-  get hasWaiters(): boolean {
-    return this.#waiters.size > 0
+  get hasDied(): boolean {
+    return !this.#result && Date.now() >= this.aliveUntil
   }
 
   /** Wakes the waiters. Until `end`, latecomers get the result too. */

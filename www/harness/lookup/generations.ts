@@ -18,9 +18,6 @@ const NAMES = ['tenantGeneration', 'principalGeneration', 'questionGeneration'] 
 /** Generations that are being written. */
 const mintsOf = perGate(() => new Flights<Bytes>())
 
-/** Used while the store is down, so that waiters can still be handed the leader's answer. Every purge drops it. */
-const standIns = new WeakMap<GateState, Bytes>()
-
 export async function purge(gate: GateState, given: unknown): Promise<void> {
   const shape = { tenantId: copy.text, principalId: copy.optionalText, entryId: copy.optionalText }
   const target = copy.object(given, shape, 'invalid_principal', 'purge')
@@ -30,21 +27,20 @@ export async function purge(gate: GateState, given: unknown): Promise<void> {
   await (target.entryId === undefined ? replace(gate, key, GENERATION_BYTES) : purgeQuestion(gate, key))
 }
 
-/** An entry of record format 1 is bound to no question's generation, so a purge marks its own with one more byte. */
+/** An entry of an earlier format is not bound to this generation, so a purge marks its own with one more byte. */
 export const purgeQuestion = (gate: GateState, key: string): Promise<void> => replace(gate, key, GENERATION_BYTES + 1)
 
 /** It tries the store even while other calls leave that alone. */
 async function replace(gate: GateState, key: string, length: number): Promise<void> {
-  standIns.delete(gate)
   await callPart({ gate, isPatient: true }, 'store', () => gate.records.purge(key, randomBytes(length), lifetime(gate)))
 }
 
 /**
  * Puts the generations in place before the origin is called, so that a purge from then on ends the answer.
- * If the store fails, the answer is bound to the gate's stand-in. It can then go to waiters, and is not stored.
+ * If the store fails, the answer is neither stored nor handed to another request.
  */
 export async function withGenerations(call: Call, read: StoreRead): Promise<StoreRead> {
-  if (read.failure) return withStandIn(call.gate, read)
+  if (read.failure) return read
   const [newest = {}] = read.held
   const ensure = async (name: (typeof NAMES)[number]): Promise<void> => {
     if (!isWhole(newest[name])) newest[name] = await mint(call, read.keys[name], read.tick)
@@ -53,17 +49,8 @@ export async function withGenerations(call: Call, read: StoreRead): Promise<Stor
     await Promise.all(NAMES.map(ensure))
     return read
   } catch (failure) {
-    return withStandIn(call.gate, { ...read, failure })
+    return { ...read, failure }
   }
-}
-
-/** No stored entry is bound to the stand-in, so it can match nothing but an answer that this process has just made. */
-export function withStandIn(gate: GateState, read: StoreRead): StoreRead {
-  const [{ ...newest } = {}, ...older] = read.held
-  const standIn = standIns.get(gate) ?? randomBytes(GENERATION_BYTES)
-  standIns.set(gate, standIn)
-  for (const name of NAMES) if (!isWhole(newest[name])) newest[name] = standIn
-  return { ...read, held: [newest, ...older] }
 }
 
 /** Requests that miss the same generation at once share one, or each would end the others' entries. */

@@ -1,5 +1,5 @@
 // From a question to a released answer. `question.ts` says what counts of a request, `snapshot.ts` reads the store, and
-// this file has the rules judge what was there. After a miss come `rephrase.ts` and `explain.ts`.
+// this file has the rules judge what was there. After a miss comes `explain.ts`.
 import type { Bytes } from '../bytes.ts'
 import { withReply } from '../call/authorizer.ts'
 import type { Call } from '../call/call.ts'
@@ -7,10 +7,8 @@ import type { Failure } from '../call/parts.ts'
 import { readRecords } from '../call/store.ts'
 import { isRulesFailure, type MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
-import { type LookupOptions, type Receipt, rules } from '../wasm/rules.ts'
-import { withStandIn } from './generations.ts'
+import { type LookupOptions, type LookupVerdict, type Receipt, rules } from '../wasm/rules.ts'
 import type { Bypass, Question } from './question.ts'
-import type { SimilarSearch } from './similar-protocol.ts'
 import { entryIdOf, newestGenerations, readStore, type StoreRead } from './snapshot.ts'
 
 export type Lookup = Hit | Miss | Bypass
@@ -31,9 +29,11 @@ export interface Miss {
   question: Question
   /** Absent if the request has no key, and so nothing can be stored either. It holds no record. */
   read: StoreRead | undefined
-  /** Present if the question is to be remembered for its rephrasings. */
-  search?: SimilarSearch
+  /** Called once its answer has been stored, for `mayread/similar` to remember the question. */
+  onStored?: (entry: { shared: boolean; expiresAt: number }) => Promise<void>
 }
+
+type Refused = Extract<LookupVerdict, { reason: Reason }>
 
 export type Handover = NonNullable<LookupOptions['handover']>
 
@@ -51,10 +51,10 @@ export async function lookUp(call: Call, question: Question, handover?: Handover
   if (gate.ttlSeconds === 0) return miss('ttl_zero')
   try {
     read = await readStore(call, question)
-    if (read.failure && !handover) throw read.failure
+    if (read.failure) throw read.failure
     if (question.regenerate) return miss('client_no_cache')
 
-    let found = await findAnswer(call, question, handover ? withStandIn(gate, read) : read, handover)
+    let found = await findAnswer(call, question, read, handover)
     const furtherView =
       'reason' in found && found.directoryKey && (await readFurtherView(call, read, found.directoryKey))
     if (furtherView) found = await findAnswer(call, question, furtherView)
@@ -69,20 +69,30 @@ export async function lookUp(call: Call, question: Question, handover?: Handover
 }
 
 /** Has the rules find the live entries, asks about their sources, and cuts out the answer that the release rule frees. */
-async function findAnswer(call: Call, { maxAge }: Question, snapshot: StoreRead, handover?: Handover) {
-  const { gate, report } = call
+async function findAnswer(
+  call: Call,
+  question: Question,
+  snapshot: StoreRead,
+  handover?: Handover,
+): Promise<Hit | Refused> {
+  const [{ gate, report }, { maxAge }] = [call, question]
   const options = { handover, ttlSeconds: gate.ttlSeconds, maxAge, wantsChecks: gate.onDecision !== undefined }
   const found = await withReply(call, (reply) => rules.lookUp(snapshot, options, gate.now(), reply))
-  const checks = found.checks.map(({ nonce, ...check }) => ({ entryId: entryIdOf(call, snapshot, nonce), ...check }))
+  if ('withFormer' in found) {
+    const { keys, sharedKey: shared, formerGeneration } = snapshot
+    const held = await readRecords(call, { ...keys, shared, formerGeneration })
+    return findAnswer(call, question, { ...snapshot, held, hasFormer: true }, handover)
+  }
+  const checks = found.checks.map(({ entry, ...check }) => ({ entryId: entryIdOf(call, snapshot, entry), ...check }))
   if (checks.length > 0) report.write({ checks })
   if ('reason' in found) return found
 
-  const { nonce, shared, heldIndex, start, end, receipt, cost } = found.released
-  const entryId = checks.at(-1)?.entryId ?? entryIdOf(call, snapshot, nonce)
+  const { entry, shared, heldIndex, start, end, receipt, cost } = found.released
+  const entryId = checks.at(-1)?.entryId ?? entryIdOf(call, snapshot, entry)
   const record = heldIndex === undefined ? handover?.[1] : snapshot.held[heldIndex]?.[shared ? 'shared' : 'own']
   report.write({ outcome: 'hit', reason: 'released', entryId, shared, ...(cost && { saved: cost }) })
   report.writeReceipt(receipt)
-  return { kind: 'hit', answer: (record as Bytes).subarray(start, end), entryId, receipt } satisfies Hit
+  return { kind: 'hit', answer: (record as Bytes).subarray(start, end), entryId, receipt }
 }
 
 /** A shared record holds a question's first few views. Any more have records of their own, which a directory lists. */

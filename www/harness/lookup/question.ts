@@ -1,8 +1,7 @@
 import type { Bytes } from '../bytes.ts'
 import { optionError, type Rule, text } from '../options.ts'
 import type { CacheOptions, Match, Similar } from '../types.ts'
-import { type RawQuestion, type Refusal, type RequestHead, type Route, rules } from '../wasm/rules.ts'
-import { SIMILAR } from './similar-protocol.ts'
+import { type RawQuestion, type Refusal, type RequestHead, type Route, rules, type Topic } from '../wasm/rules.ts'
 
 /** The options of a handler or a cached function that say which requests are the same. */
 export interface Matching {
@@ -19,6 +18,7 @@ export interface Question extends Matching {
   body: Bytes
   /** Where in `body` the person's last text begins, and that text as they typed it. */
   text?: { start: number; typed: string } | undefined
+  topic: Topic
   /** The client wants a new answer, for itself. */
   regenerate: boolean
   /** In seconds, the age of the oldest answer that the client will take. */
@@ -48,7 +48,19 @@ export function questionOf(
   const { body = asked.key ?? asked.body, typed, textStart: start = 0 } = verdict.matched ?? {}
   const text = typed ? { start, typed } : undefined
   regenerate ||= verdict.regenerate
-  return { kind: 'question', route, similar, head, body, text, regenerate, maxAge, asked, request }
+  return {
+    kind: 'question',
+    route,
+    similar,
+    head,
+    body,
+    text,
+    topic: verdict.topic,
+    regenerate,
+    maxAge,
+    asked,
+    request,
+  }
 }
 
 const names = (expected: string): Rule => ({
@@ -74,9 +86,13 @@ export function matchingOf(where: string, options: CacheOptions, more: Route = {
   if (byWording && more.customKey) throw optionError(where, 'match and key exclude each other')
   if (!byWording && options.question) throw optionError(where, "question needs match to be 'wording' or similar()")
   const trimmed = (given: string | readonly string[] = []): string[] => [given].flat().map((name) => name.trim())
-  const lists = { question: trimmed(options.question), ignore: trimmed(options.ignore), tools: trimmed(options.tools) }
+  const lists = {
+    question: trimmed(options.question),
+    ignore: trimmed(options.ignore),
+    tools: options.tools && trimmed(options.tools),
+  }
   return { route: rules.prepareRoute({ ...more, ...lists, byWording }), similar: similarOf(options.match) }
 }
 
 const similarOf = (given: Match | undefined): Similar | undefined =>
-  typeof given === 'object' && typeof given?.[SIMILAR] === 'function' ? given : undefined
+  typeof given === 'object' && typeof given?.['mayread.similar'] === 'function' ? given : undefined

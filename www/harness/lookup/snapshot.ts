@@ -4,16 +4,14 @@ import { callPart } from '../call/parts.ts'
 import { copyRevisions } from '../call/revisions.ts'
 import { readRecords } from '../call/store.ts'
 import { tick } from '../limits/tick.ts'
-import { type Held, type Keys, rules, type Snapshot, type Subject } from '../wasm/rules.ts'
+import { type Held, type RequestKeys, rules, type Snapshot, type Subject } from '../wasm/rules.ts'
 import type { Question } from './question.ts'
 
 /** Above this, WebCrypto hashes faster than the wasm module does. The key is the same either way. */
 const HASH_IN_WASM_BYTES = 1024
 
 /** A request's keys, and what the store held under them. */
-export interface StoreRead extends Snapshot {
-  keys: Keys
-  questionTag: Bytes
+export interface StoreRead extends Snapshot, RequestKeys {
   revisions: Subject['revisions']
   /** When the read began. Work that has ended since may be missing from it. */
   tick: number
@@ -22,7 +20,7 @@ export interface StoreRead extends Snapshot {
 }
 
 /** Makes a request's keys, and reads them all in one call to the store. */
-export async function readStore(call: Call, { head, body }: Question): Promise<StoreRead> {
+export async function readStore(call: Call, { head, body, topic }: Question): Promise<StoreRead> {
   const { gate, reader } = call
   const given = gate.revisions
   const revisions =
@@ -30,17 +28,10 @@ export async function readStore(call: Call, { head, body }: Question): Promise<S
       ? copyRevisions(await callPart(call, 'revisions', (io) => given(reader.principal, io)))
       : given
   const isHashed = body.length > HASH_IN_WASM_BYTES
-  const subject = { head, body: isHashed ? await sha256(body) : body, isHashed, revisions, share: gate.share }
-  const { keys, questionTag } = rules.storeKeys(reader.identity, subject)
-  const read: StoreRead = {
-    keys,
-    questionTag,
-    ownKey: keys.own,
-    sharedKey: keys.shared,
-    held: [{}],
-    revisions,
-    tick: tick(),
-  }
+  const subject = { head, body: isHashed ? await sha256(body) : body, isHashed, revisions, share: gate.share, topic }
+  const named = rules.storeKeys(reader.identity, subject)
+  const { keys } = named
+  const read: StoreRead = { ...named, ownKey: keys.own, sharedKey: keys.shared, held: [{}], revisions, tick: tick() }
   try {
     read.held = await readRecords(call, keys)
   } catch (failure) {
@@ -56,7 +47,16 @@ export function newestGenerations({ held: [newest = {}] }: Snapshot): Held {
 }
 
 /** The id of an entry that answers this request's question. */
-export const entryIdOf = ({ gate, reader }: Call, { questionTag }: StoreRead, nonce: Bytes): string =>
-  rules.entryId(gate.records.idSecrets()[0], reader.identity.tenantId, nonce, questionTag)
+export const entryIdOf = (
+  { gate, reader }: Call,
+  read: StoreRead,
+  { nonce, isFormer }: { nonce: Bytes; isFormer?: boolean },
+): string =>
+  rules.entryId(
+    gate.records.idSecrets()[0],
+    reader.identity.tenantId,
+    nonce,
+    isFormer ? read.formerTag : read.questionTag,
+  )
 
 const sha256 = async (bytes: Bytes): Promise<Bytes> => new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))

@@ -1,11 +1,18 @@
 // Collecting and checking a receipt. Whatever the gate is told of an answer's sources is a note. `recipients.ts` finds the
 // answers that a note is for, this file adds it to each one's state, and `check.ts` puts new sources to the authorizer.
+// When the answer ends, `guards.ts` adds the sources that may be its own, though nothing ties them to it.
 import { MayreadError, rulesFailure } from '../error.ts'
 import type { Reason } from '../types.ts'
-import { type AnswerState, type Note, type Refusal, rules, type Step } from '../wasm/rules.ts'
-
-/** Notes go to the rules in batches, as each call copies the whole state. A batch has at most this many. */
-const MAX_WAITING = 256
+import {
+  type AnswerState,
+  type News,
+  type Receipt,
+  type Refusal,
+  rules,
+  type Source,
+  type Step,
+} from '../wasm/rules.ts'
+import type { Note } from './notes.ts'
 
 /** Holds the state of one fresh answer. The rules make each next state from the notes and events that it is given. */
 export class SourceAccumulator {
@@ -17,11 +24,19 @@ export class SourceAccumulator {
   readonly errors = new Map<Reason, unknown>()
   /** The earliest refusal of the answer itself. */
   refusal: Refusal | undefined
+  /** The ids that the authorizer has to allow before another byte leaves. */
+  readonly unchecked = new Set<string>()
+  readonly usedIds = new Set<string>()
   /** Resolves if a note comes after the end that would have restricted the entry. */
   readonly takenBack: Promise<void>
   #takeBack!: () => void
   #state: AnswerState
-  #waiting: Note[] = []
+  #waiting: News[] = []
+  /** By id and version, since chunks of one document may be at different versions. */
+  readonly #used = new Map<string, Source>()
+  readonly #guards = new Map<string, Source>()
+  readonly #withheld = new Set<string>()
+  readonly #withheldGuards = new Set<string>()
   /** Until the answer ends. Work that an origin leaves running keeps this object alive, and must not keep its request. */
   #onChange: ((state: AnswerState) => void) | undefined
   #wake: (() => void) | undefined
@@ -43,20 +58,36 @@ export class SourceAccumulator {
     return this.#waiting.length > 0 || this.hasLostNote ? this.advance({}) : this.#state
   }
 
-  /** Whether the fresh check has to run before another byte leaves. */
-  get needsCheck(): boolean {
-    const { block, unchecked } = this.state
-    return block !== undefined || Boolean(unchecked?.length)
+  get receipt(): Required<Receipt> {
+    return {
+      used: [...this.#used.values()],
+      withheld: [...this.#withheld],
+      // A used id stays among the guards if it was seen at another version too.
+      guards: [...this.#guards].flatMap(([key, it]) => (this.#used.has(key) ? [] : [it])),
+      withheldGuards: [...this.#withheldGuards].filter((id) => !this.#withheld.has(id)),
+      terms: this.state.terms ?? {},
+    }
   }
 
-  /** `error` is what was thrown, if the note is a refusal that came of one. */
-  add(note: Note, error?: unknown): void {
-    const refusal = note.receipt?.terms?.refusal
-    // A note that is a guess cannot block this answer, and so need not wake whoever is passing it on.
-    const isGuess = note.relation && (!note.relation.sameReader || note.relation.link === 'guessed')
-    if (refusal && !isGuess && this.errors.get(refusal) === undefined) this.errors.set(refusal, error)
-    if (this.#waiting.push(note) >= MAX_WAITING) this.advance({})
-    else if (!isGuess) void Promise.resolve().then(() => this.state)
+  /** Whether the fresh check has to run before another byte leaves. */
+  get needsCheck(): boolean {
+    return this.state.block !== undefined || this.unchecked.size > 0
+  }
+
+  add({ receipt, isAllowed = false, isReceipt = false }: Note, error?: unknown): void {
+    const { used = [], withheld = [], terms = {} } = receipt
+    if (terms.refusal && this.errors.get(terms.refusal) === undefined) this.errors.set(terms.refusal, error)
+    // An id is put to the authorizer once for each answer, however often it is named.
+    const ids = used.map(([id]) => id).filter((id) => !this.usedIds.has(id) && this.usedIds.add(id))
+    for (const source of used) this.#used.set(source.join('\0'), source)
+    for (const id of withheld) this.#withheld.add(id)
+    this.addGuards(receipt)
+    if (this.#waiting.push({ ids, terms, isAllowed, isReceipt }) === 1) void Promise.resolve().then(() => this.state)
+  }
+
+  addGuards({ guards = [], withheldGuards = [] }: Receipt): void {
+    for (const source of guards) this.#guards.set(source.join('\0'), source)
+    for (const id of withheldGuards) this.#withheldGuards.add(id)
   }
 
   /** The answer will not be stored. Its sources are still checked until it ends. */
@@ -67,14 +98,16 @@ export class SourceAccumulator {
 
   /** Throws if the step has a reply that is nonsense. If the rules themselves fail, the answer is blocked. */
   advance(step: Step): AnswerState {
-    const notes = this.#waiting
+    const news = this.#waiting
     this.#waiting = []
     try {
       if (this.hasLostNote) throw rulesFailure()
-      this.#state = rules.advance(this.#state, { ...step, notes })
+      this.#state = rules.advance(this.#state, { ...step, news })
+      for (const id of step.blocked ? this.unchecked : (step.checked?.[0] ?? [])) this.unchecked.delete(id)
+      for (const id of this.#state.due?.splice(0) ?? []) this.unchecked.add(id)
     } catch (error) {
-      if (step.reply && error instanceof MayreadError && error.code !== 'rules_failed') {
-        this.#waiting = notes
+      if (step.checked && error instanceof MayreadError && error.code !== 'rules_failed') {
+        this.#waiting = news
         throw error
       }
       this.#fail(step, error)
@@ -83,7 +116,7 @@ export class SourceAccumulator {
     this.#onChange?.(state)
     this.#wake?.()
     if (state.phase === 'taken_back') this.#takeBack()
-    if (step.phase === 'ended') this.#onChange = this.#wake = undefined
+    if (step.end) this.#onChange = this.#wake = undefined
     return state
   }
 
@@ -98,9 +131,10 @@ export class SourceAccumulator {
   /** No rule can say what the lost notes held, so the safest state takes the place of its verdict. */
   #fail(step: Step, error: unknown): void {
     this.hasLostNote = false
+    this.unchecked.clear()
     this.errors.set('rules_failed', error)
-    const phase = this.isOpen ? (step.phase ?? this.#state.phase ?? 'making') : 'taken_back'
+    const phase = !this.isOpen ? 'taken_back' : step.end ? 'ended' : 'sending'
     const block = step.blocked ? undefined : 'rules_failed'
-    this.#state = { ...this.#state, phase, block, unchecked: [], givenUp: 'rules_failed', notStored: 'rules_failed' }
+    this.#state = { ...this.#state, phase, block, givenUp: 'rules_failed', notStored: 'rules_failed' }
   }
 }

@@ -1,15 +1,14 @@
 import { withReply } from '../call/authorizer.ts'
-import type { Caller, GateState } from '../call/call.ts'
-import { type Reader, readerOf } from '../call/reader.ts'
+import type { Asker, GateState } from '../call/call.ts'
+import { readerOf } from '../call/reader.ts'
 import { MayreadError } from '../error.ts'
 import { callback, checkOptions, integer, optionError } from '../options.ts'
 import type { FilterOptions, Principal } from '../types.ts'
 import * as copy from '../wasm/copy.ts'
-import { type Note, rules, type Source } from '../wasm/rules.ts'
-import { earlyNotesOf } from './early-notes.ts'
+import { rules, type Source } from '../wasm/rules.ts'
+import { Listing } from './guards.ts'
 import { refusalNote } from './notes.ts'
-import { ownerOf } from './open-answers.ts'
-import { beginCall, failEnclosingAnswers, otherAnswersOf, type Recipient, recipientsOf, tell } from './recipients.ts'
+import { failEnclosingAnswers, join, type Recipient, tell } from './recipients.ts'
 
 /** `gate.filter`. */
 export async function filterByGate(
@@ -24,25 +23,18 @@ export async function filterByGate(
     throw reader.error
   }
   const caller = { gate, reader }
-  const recipients = recipientsOf(caller)
-  const isInsideOwn = recipients.some(({ relation: it }) => it?.sameGate && it.sameReader && it.link !== 'guessed')
-  // With the app's own object for the person, the call may be for any of their answers, or for one that has yet to begin.
-  const guess = (note: Note): void => {
-    tell(otherAnswersOf(caller, recipients), note)
-    if (!isInsideOwn) earlyNotesOf(gate).add(reader, note)
-  }
-  return filterFor(caller, recipients, candidates, options, ownerOf(reader) ? undefined : guess)
+  const { answers, surroundings, leave } = join(caller)
+  const recipients = [...answers.map(({ sources }) => sources), new Listing(caller, surroundings)]
+  return filterFor(caller, recipients, candidates, options).finally(leave)
 }
 
 /** The readable candidates. The decisions, or the failure, go to every answer that the call runs for. */
 export async function filterFor<Candidate>(
-  caller: Caller & { reader: Reader },
+  caller: Asker,
   recipients: Recipient[],
   given: readonly Candidate[],
   options: FilterOptions<Candidate> = {},
-  guess?: (note: Note) => void,
 ): Promise<Candidate[]> {
-  const endCall = beginCall(recipients)
   let note = refusalNote('filter_failed')
   let failure: unknown
   try {
@@ -60,8 +52,6 @@ export async function filterFor<Candidate>(
     throw error
   } finally {
     tell(recipients, note, failure)
-    guess?.(note)
-    endCall()
   }
 }
 

@@ -1,33 +1,80 @@
-import { type ModelEvent, type ModelText, type Refusal, type Route, rules, type Usage } from '../wasm/rules.ts'
+import {
+  type Evidence,
+  type ModelEvent,
+  type ModelText,
+  type Refusal,
+  type Route,
+  rules,
+  type Usage,
+} from '../wasm/rules.ts'
+import { watchAiSdk } from './ai-sdk.ts'
+import { type Watcher, watching } from './watcher.ts'
 
-/** The model calls that a library has reported in one answer's async context. */
-export class ModelCalls {
-  /** The ids of those that have not ended. They may yet fail, or run a tool. */
-  readonly running = new Set<string>()
-  /** Of those that ended well. */
-  readonly texts: ModelText[] = []
+/** How often a watched call in this process has been cut short, has failed or has run a tool. */
+let badEvents = 0
+
+/** The model calls that libraries have reported in one answer's async context. */
+export class ModelCalls implements Watcher {
   /** Of each call, and of each inner answer whose usage is known. */
   readonly usages: Usage[] = []
+  /** The ids of those that have not ended. They may yet fail, or run a tool. */
+  readonly #running: string[] = []
+  /** Of those that ended well. */
+  readonly #texts: ModelText[] = []
+  readonly #badEventsBefore = badEvents
   readonly #route: Route
   readonly #refuse: (refusal: Refusal) => void
+  #hasAny = false
 
-  constructor(route: Route, refuse: (refusal: Refusal) => void) {
+  constructor(route: Route = {}, refuse: (refusal: Refusal) => void = () => {}) {
     this.#route = route
     this.#refuse = refuse
   }
 
-  /** A library swallows what its listeners throw, so a failure here has to refuse the answer itself. */
-  judge(event: ModelEvent, about: string, written?: ModelText): void {
-    try {
-      const verdict = rules.judgeModelEvent(event, about, this.#route)
-      if ('reason' in verdict) {
-        this.#refuse(verdict)
-      } else {
-        if (verdict.hasStoppedWell && written) this.texts.push(written)
-        if (verdict.usage) this.usages.push(verdict.usage)
-      }
-    } catch {
-      this.#refuse({ reason: 'rules_failed' })
+  get evidence(): Evidence {
+    return {
+      modelTexts: this.#texts,
+      callUsages: this.usages,
+      hasWatchedCall: this.#hasAny,
+      hasRunningCall: this.#running.length > 0,
+      hasBadCallNearby: badEvents > this.#badEventsBefore,
     }
   }
+
+  began(id: string): void {
+    this.#hasAny = true
+    this.#running.push(id)
+  }
+
+  report(event: ModelEvent, about = '', written?: ModelText): void {
+    let verdict: ReturnType<typeof rules.judgeModelEvent> = { reason: 'rules_failed' }
+    try {
+      verdict = rules.judgeModelEvent(event, about, this.#route)
+    } catch {
+      // A library swallows what its listeners throw, so a failure here has to refuse the answer itself.
+    }
+    if ('reason' in verdict) {
+      badEvents++
+      this.#refuse(verdict)
+    } else {
+      if (verdict.hasStoppedWell && written) this.#texts.push(written)
+      if (verdict.usage) this.usages.push(verdict.usage)
+    }
+  }
+
+  ended(id: string, event: ModelEvent, outcome: object, written: ModelText): void {
+    if (this.#running.includes(id)) this.#running.splice(this.#running.indexOf(id), 1)
+    this.report(event, JSON.stringify(outcome), written)
+  }
+}
+
+/** For each fresh answer. `innermost` gives the calls of the answer that is being made in the current async context. */
+export function watchModelCalls(innermost: () => ModelCalls | undefined): void {
+  const calls = (): ModelCalls => innermost() ?? new ModelCalls()
+  watching.watcher ??= {
+    began: (id) => calls().began(id),
+    report: (event, about) => calls().report(event, about),
+    ended: (...given) => calls().ended(...given),
+  }
+  watchAiSdk(watching.watcher)
 }

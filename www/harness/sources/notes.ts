@@ -1,7 +1,16 @@
 import { MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
 import * as copy from '../wasm/copy.ts'
-import type { GivenReceipt, Note, Source, Terms } from '../wasm/rules.ts'
+import type { GivenReceipt, Receipt, Source, Terms } from '../wasm/rules.ts'
+
+/** One thing that the gate is told of an answer's sources. */
+export interface Note {
+  receipt: Receipt
+  /** The authorizer has just allowed its sources, for a `filter` call or a hit. */
+  isAllowed?: boolean
+  /** It says what the sources are, which is what `requireReceipt` waits for. */
+  isReceipt?: boolean
+}
 
 export const termsNote = (terms: Terms): Note => ({ receipt: { terms } })
 

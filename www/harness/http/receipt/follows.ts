@@ -45,7 +45,6 @@ export function withoutParts(body: Chunks, origin: OriginResponse, answer: Fresh
     } else if (line.begins) {
       // The data of an event whose name says that it is a part belongs to that part.
       inPart = takesPart(line) || (event === 'parts' && isNamedPart)
-      if (!isBlank(line)) origin.endsInPart = inPart
       event = inPart && event !== 'content' ? 'parts' : 'content'
     }
     return !inPart

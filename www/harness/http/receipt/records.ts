@@ -17,7 +17,7 @@ export function withPartsRead(
   answer: FreshAnswer,
   receipt: (record: never) => unknown,
 ): Chunks {
-  const { framing, follows } = origin.verdict
+  const { framing } = origin.verdict
   const { recipients } = answer
   const { gate } = answer.call
   const lines = isStream(framing) ? new Lines(gate.answerBytes, answer.buffer()) : undefined
@@ -25,8 +25,6 @@ export function withPartsRead(
   /** A refusal has been told by then, which stops the answer wherever answers are checked. */
   let gaveUp = false
   let hasPart = false
-  /** True at the start, so that sources in a first record do not pass for an end. */
-  let lastNamedSources = true
 
   const tellMalformed = (problem = ''): void => tellFailure(recipients, malformedReceipt(problem))
 
@@ -42,10 +40,6 @@ export function withPartsRead(
       return tellMalformed('receipt threw')
     }
     const used = (part as { used?: unknown[] } | null | undefined)?.used
-    const namesSources = Boolean(used?.length)
-    // A back end that repeats its sources in every record does not mark its end with them.
-    origin.endsInSources = !follows && namesSources && !lastNamedSources
-    lastNamedSources = namesSources
     if (part === undefined || part === null || (isPlainError && !used)) return
     hasPart = true
     // Some back ends put an empty list in every record but the last, so an empty one counts once the body has ended.
@@ -77,7 +71,7 @@ export function withPartsRead(
     if (lines) for (const line of lines.cut(chunk)) await add(line.bytes, framing === 'lines' || isBlank(line))
     else if (chunk) await add(chunk, false)
     if (!chunk) await add(new Uint8Array(), true)
-    if (!chunk && hasPart) tell(recipients, { isReceipt: true })
+    if (!chunk && hasPart) tell(recipients, { receipt: {}, isReceipt: true })
     return passed
   })
 }

@@ -1,0 +1,68 @@
+import {
+  type Bytes,
+  callPart,
+  concat,
+  decode,
+  encode,
+  type Failure,
+  isRulesFailure,
+  type Rephrase,
+  readRecords,
+  writeRecord,
+} from '../../harness/internal.ts'
+import { type Audience, type Parts, Rephrasings } from './search.ts'
+
+/**
+ * After a miss by wording: looks up each earlier question that means the same, as if this reader had typed it.
+ * So nothing that the parts or the index say can lead to an entry that this reader could not have asked for.
+ */
+export const rephraseWith =
+  (parts: Parts): Rephrase =>
+  async (call, missed, { lookUp, storeKeys }) => {
+    const [{ gate, reader, report }, { question, read }] = [call, missed]
+    if (!question.text || !read || read.failure) return missed
+    const { head, topic, text } = question
+    const withoutText = question.body.subarray(0, text.start)
+    const { keys } = storeKeys(reader.identity, {
+      head,
+      topic,
+      body: withoutText,
+      isHashed: false,
+      revisions: read.revisions,
+      share: gate.share,
+    })
+    const { tenantGeneration: tenant, principalGeneration: principal } = read.held[0] ?? {}
+    const audiences: Audience[] = []
+    if (tenant && principal) audiences.push({ shared: false, key: keys.own, generations: concat([tenant, principal]) })
+    if (tenant && keys.shared) audiences.push({ shared: true, key: keys.shared, generations: tenant })
+
+    const search = new Rephrasings(parts, {
+      typed: text.typed,
+      worded: decode(question.body.subarray(text.start)),
+      audiences,
+      now: gate.now,
+      call: (part, work) => callPart(call, part, work),
+      async read(keys) {
+        const [held] = await readRecords(call, Object.fromEntries(keys.map((key) => [key, key])))
+        return keys.map((key) => held[key])
+      },
+      async write(key, record, expiresAt) {
+        const seconds = Math.ceil((expiresAt - gate.now()) / 1000)
+        if (seconds > 0) await writeRecord(call, key, record as Bytes, seconds)
+      },
+    })
+    try {
+      for await (const worded of question.regenerate ? [] : search.confirmed()) {
+        const body = concat([withoutText, encode(worded)])
+        const found = await lookUp(call, { ...question, body, topic: { ...topic, text: worded } })
+        if (found.kind === 'hit') {
+          report.write({ detail: 'similar' })
+          return { ...found, isSimilar: true }
+        }
+      }
+    } catch (error) {
+      if (isRulesFailure(error)) throw error
+      report.decide('miss', (error as Failure).code === 'store_failed' ? 'store_failed' : 'similar_failed', error)
+    }
+    return { ...missed, onStored: (entry) => search.remember(entry) }
+  }
