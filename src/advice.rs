@@ -137,9 +137,15 @@ fn for_reason(missed: &Missed, dialect: Dialect) -> Option<String> {
         Reason::ToolsUnseen => &[
             "it has the option tools, but the gate cannot see which tools run. ",
             by(
-                "Call the model through a library that the gate watches, with its telemetry on.",
+                "Give the model's SDK gate.modelFetch as its fetch.",
                 "Have the back end send its tool calls in the stream.",
             ),
+        ],
+        Reason::ProviderTool => &[
+            "the provider searches or runs a tool by itself, so one prompt may have another reply tomorrow. Nothing can mend that.",
+        ],
+        Reason::LinkedContent => &[
+            "its prompts point to a URL, or to something that the provider holds. Put that content into the request. With Responses, set store: false.",
         ],
         Reason::InvalidJson => &[&shown, " is not JSON. Convert it to a string, a number, an array or a plain object."],
         Reason::DuplicateName => {

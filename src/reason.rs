@@ -45,6 +45,9 @@ pub enum Reason {
     KeyFailed,
     InvalidJson,
     DuplicateName,
+    OtherEndpoint,
+    ProviderTool,
+    LinkedContent,
     // Receipts
     NoSources,
     InvalidReceipt,

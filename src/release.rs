@@ -68,6 +68,11 @@ impl<'a, A: Clone> Entry<'a, A> {
         (expires_at.is_finite() && !used.is_empty()).then_some(Self { answer, expires_at, used, withheld })
     }
 
+    /// A model's reply needs no source: its reader has just sent the very prompt that it answers.
+    pub fn of_reply(answer: A, expires_at: f64) -> Option<Self> {
+        expires_at.is_finite().then_some(Self { answer, expires_at, used: Vec::new(), withheld: Vec::new() })
+    }
+
     /// Frees the answer if the entry is alive, every used id is readable at its recorded
     /// version, and no withheld id is readable.
     pub fn release(&self, now: f64, standing: &StandingOf) -> Result<A, Reason> {

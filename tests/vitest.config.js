@@ -21,7 +21,9 @@ export default defineConfig({
         root,
         test: {
           name: 'untracked',
-          include: ['tests/harness/{body-receipts,coalescing,guards,late-sources,model,nesting,stream}.test.js'],
+          include: [
+            'tests/harness/{body-receipts,coalescing,guards,late-sources,model,model-levels,nesting,stream}.test.js',
+          ],
           setupFiles: ['tests/support/untracked.js'],
           server: { deps: { external: [/harness\/dist/] } },
           ...limits,

@@ -1,7 +1,7 @@
 //! The entry that a whole answer becomes: where it is stored, and until when.
 
 use super::directory;
-use super::keys::Share;
+use super::keys::{Level, Share};
 use super::receipt::{Receipt, Source};
 use super::record::{Cost, Kind, StoredEntry, write_index};
 use super::reply::{Reply, Standings};
@@ -24,6 +24,8 @@ pub struct WholeAnswer {
     pub made_at: f64,
     pub ttl_seconds: f64,
     pub share: Share,
+    #[serde(default)]
+    pub level: Level,
     pub receipt: Receipt,
     /// Has the current version of each used id and each guard.
     pub reply: Reply,
@@ -43,7 +45,7 @@ pub struct Admission {
     /// With the answer after it, `index` is a record of this one entry under `key`, which waiters can be handed.
     pub key: String,
     pub index: Bytes,
-    /// Present for a shared entry. Read the records under both keys, and call the rule again with them for the `writes`.
+    /// Present for a shared answer. Read the records under both keys, and call the rule again with them for the `writes`.
     pub directory_key: Option<String>,
     pub writes: Vec<Write>,
     /// Whether others will be offered it, and if the gate shares, why not.
@@ -99,7 +101,7 @@ fn place(
         |shared| snapshot.held.first().and_then(|held| held.generations(shared)).ok_or(Reason::StoreFailed);
     check_versions(receipt, standings)?;
     let entry = StoredEntry {
-        kind: Kind::Answer,
+        kind: if answer.level == Level::Model { Kind::Reply } else { Kind::Answer },
         id: &[&answer.nonce[..], &answer.made_at.to_le_bytes()].concat(),
         generations: &generations(is_for_others)?,
         expires_at,
@@ -109,6 +111,8 @@ fn place(
         cost: Some(answer.cost),
         answer: 0..if is_for_others { answer.shared_length } else { answer.own_length },
     };
+    // A prompt has one reply, whoever sends it, so there are no other views to keep.
+    let has_views = is_for_others && answer.level == Level::Answer;
     let (writes, shared) = match existing {
         Some(existing) => {
             let own = Write::of_entry(
@@ -118,14 +122,14 @@ fn place(
             );
             views::place(key, &entry, own, existing, answer.ttl_seconds, now)
         }
-        None if is_for_others => (Vec::new(), true),
-        None => (vec![Write::of_entry(key, &entry, now)], false),
+        None if has_views => (Vec::new(), true),
+        None => (vec![Write::of_entry(key, &entry, now)], is_for_others),
     };
     Ok(Admission {
         expires_at,
         key: key.clone(),
         index: write_index(key, &[entry]).into(),
-        directory_key: shared_key.map(|key| directory::key(key)),
+        directory_key: has_views.then(|| directory::key(key)),
         writes,
         shared,
         not_shared: match &snapshot.shared_key {

@@ -3,7 +3,7 @@
 //! The harness keeps one [`AnswerState`] for each answer, and [`advance`] gives the next. The state holds no list of
 //! sources, so a step costs the same however many came before it. The whole receipt is judged once, at the [`End`].
 
-use super::keys::Share;
+use super::keys::{Level, Share};
 use super::receipt::{Receipt, Terms, graver};
 use super::reply::Reply;
 use crate::error::Error;
@@ -14,6 +14,7 @@ use tsify::Tsify;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", default)]
 pub struct AnswerState {
+    pub level: Level,
     pub share: Share,
     /// The options of these names.
     pub check_fresh: bool,
@@ -151,10 +152,11 @@ impl AnswerState {
     fn end(&mut self, End { receipt, guard_terms, shadowed, is_aborted, has_open_calls, flaw }: End) -> Option<Reason> {
         self.phase = Phase::Ended;
         // An origin that failed says nothing of whether sharing is exact.
-        let compared = shadowed.filter(|_| self.is_shadowed && flaw != Some(Reason::OriginFailed));
+        let compared =
+            shadowed.filter(|_| self.is_shadowed && self.level == Level::Answer && flaw != Some(Reason::OriginFailed));
         self.receipt_matched = compared.map(|stored| stored.matches(&receipt));
         let flaw = has_open_calls.then_some(Reason::FilterFailed).or(flaw);
-        let own = graver(flaw, self.terms.refusal.or(receipt.refusal()));
+        let own = graver(flaw, self.terms.refusal.or(receipt.refusal().filter(|_| self.level == Level::Answer)));
         self.terms = guard_terms.into_iter().fold(self.terms, Terms::and);
         is_aborted.then_some(Reason::Aborted).or(own).or(self.terms.refusal)
     }

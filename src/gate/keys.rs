@@ -43,6 +43,15 @@ pub enum Share {
     Tenant,
 }
 
+/// What an entry holds: an answer to a question, or a model's reply to a whole prompt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    #[default]
+    Answer,
+    Model,
+}
+
 /// A principal, as its keys are made from it.
 #[derive(Clone, Debug, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +76,8 @@ pub struct Subject {
     pub revisions: Vec<Option<String>>,
     pub share: Share,
     pub topic: Topic,
+    #[serde(default)]
+    pub level: Level,
 }
 
 /// Which question a request asks, for a purge by entry. That ends every answer on one topic in a tenant.
@@ -101,20 +112,33 @@ impl Identity {
         let entry = |mode: &str| Fields::new(mode).and(question);
         let tag_of = |digest: [u8; 32]| -> QuestionTag { digest.first_chunk().copied().unwrap_or_default() };
         let Topic { place, text } = &subject.topic;
-        let tag =
-            tag_of(Fields::new("topic").and(place).and(text.as_ref().map_or(body_digest, String::as_bytes)).digest());
+        let tag = tag_of(
+            Fields::new(if subject.level == Level::Model { "model topic" } else { "topic" })
+                .and(place)
+                .and(text.as_ref().map_or(body_digest, String::as_bytes))
+                .digest(),
+        );
+        let (own, shared) = match (subject.level, subject.share) {
+            // The prompt holds all that groups and attributes could have changed. A call that shares has no entry of its own.
+            (Level::Model, Share::Tenant) => (entry("no reply"), Some(entry("shared reply"))),
+            (Level::Model, _) => (entry("reply").and(&self.principal_id), None),
+            (Level::Answer, share) => {
+                let shared = match share {
+                    Share::Groups if self.groups.is_some() => Some(self.with_traits(entry("groups"))),
+                    Share::Tenant if matches!(self.attributes.as_str(), "" | "{}") => Some(entry("tenant")),
+                    // An attribute may say which workspace or plan an answer is for.
+                    Share::Tenant => Some(entry("tenant").and(&self.attributes)),
+                    _ => None,
+                };
+                (self.with_traits(entry("principal").and(&self.principal_id)), shared)
+            }
+        };
         let keys = Keys {
-            tenant_generation: generation_key(&self.tenant_id, None),
-            principal_generation: generation_key(&self.tenant_id, Some(&self.principal_id)),
+            tenant_generation: generation_key(subject.level, &self.tenant_id, None),
+            principal_generation: generation_key(subject.level, &self.tenant_id, Some(&self.principal_id)),
             question_generation: question_key(&self.tenant_id, tag),
-            own: self.with_traits(entry("principal").and(&self.principal_id)).key(),
-            shared: match subject.share {
-                Share::Groups if self.groups.is_some() => Some(self.with_traits(entry("groups")).key()),
-                Share::Tenant if matches!(self.attributes.as_str(), "" | "{}") => Some(entry("tenant").key()),
-                // An attribute may say which workspace or plan an answer is for.
-                Share::Tenant => Some(entry("tenant").and(&self.attributes).key()),
-                _ => None,
-            },
+            own: own.key(),
+            shared: shared.map(Fields::key),
         };
         let former_generation = question_key(&self.tenant_id, tag_of(question));
         Ok(RequestKeys {
@@ -144,26 +168,37 @@ pub struct PurgeTarget {
     pub tenant_id: String,
     pub principal_id: Option<String>,
     pub entry_id: Option<String>,
+    pub only: Option<String>,
 }
 
-/// The key of the generation that a purge replaces. Any of `secrets` may have named the entry.
-pub fn purge_key(target: &PurgeTarget, secrets: &[String]) -> Result<String, Error> {
-    let PurgeTarget { tenant_id, principal_id, entry_id } = target;
+/// The keys of the generations that a purge replaces. Any of `secrets` may have named the entry.
+pub fn purge_keys(target: &PurgeTarget, secrets: &[String]) -> Result<Vec<String>, Error> {
+    let PurgeTarget { tenant_id, principal_id, entry_id, only } = target;
     principal_id.iter().try_for_each(|id| IDENTITY.name("purge.principalId", id))?;
     IDENTITY.name("purge.tenantId", tenant_id)?;
-    let Some(entry_id) = entry_id else { return Ok(generation_key(tenant_id, principal_id.as_deref())) };
+    let levels: &[Level] = match (only.as_deref(), entry_id) {
+        (None, _) => &[Level::Answer, Level::Model],
+        (Some("answers"), None) => &[Level::Answer],
+        _ => return Err(Error::new("invalid_option", "purge.only", "must be 'answers', and takes no entryId")),
+    };
+    let Some(entry_id) = entry_id else {
+        return Ok(levels.iter().map(|level| generation_key(*level, tenant_id, principal_id.as_deref())).collect());
+    };
     if principal_id.is_some() {
         return Err(Error::new("invalid_option", "purge", "takes principalId or entryId, and not both"));
     }
     let tag = secrets.iter().find_map(|secret| EntryIds { secret, tenant_id }.question_of(entry_id));
     let problem = "is not an id that this cache gave out for this tenant. An id is 40 hex digits in lower case";
-    Ok(question_key(tenant_id, tag.ok_or_else(|| Error::new("unknown_entry", "purge.entryId", problem))?))
+    Ok(vec![question_key(tenant_id, tag.ok_or_else(|| Error::new("unknown_entry", "purge.entryId", problem))?)])
 }
 
 fn question_key(tenant_id: &str, tag: QuestionTag) -> String {
     Fields::new("question generation").and(tenant_id).and(tag).key()
 }
 
-fn generation_key(tenant_id: &str, principal_id: Option<&str>) -> String {
-    Fields::new("generation").and(tenant_id).and(principal_id.unwrap_or_default()).key()
+fn generation_key(level: Level, tenant_id: &str, principal_id: Option<&str>) -> String {
+    Fields::new(if level == Level::Model { "reply generation" } else { "generation" })
+        .and(tenant_id)
+        .and(principal_id.unwrap_or_default())
+        .key()
 }

@@ -1,10 +1,11 @@
 //! A lookup: which stored entries are worth a call to the authorizer, and which of them the release rule then frees.
 
 use super::directory;
+use super::keys::Level;
 use super::receipt::{Receipt, Terms};
 use super::record::{Cost, Kind, Record, StoredEntry};
 use super::reply::Reply;
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, purged_at};
 use crate::encoding::Bytes;
 use crate::error::Error;
 use crate::ids::Ids;
@@ -26,6 +27,11 @@ pub struct LookupOptions {
     pub max_age: Option<f64>,
     /// Whether anyone will read the [`Check`]s.
     pub wants_checks: bool,
+    #[serde(default)]
+    pub level: Level,
+    /// For a model's reply: the generation of the question of each answer that it is wanted for.
+    #[serde(default)]
+    pub outer_generations: Vec<Bytes>,
 }
 
 #[derive(Debug, Serialize, Tsify)]
@@ -109,11 +115,14 @@ pub fn look_up(
     let Some((offers, first_refusal)) = offers(snapshot, options, now) else {
         return Ok(LookupVerdict::ReadAgain { with_former: true });
     };
-    let Some(reply) = reply.filter(|_| !offers.is_empty()) else {
+    if reply.is_none() {
         let ask = offers.iter().flat_map(|offer| offer.stored.ids()).collect::<Ids>().to_vec();
-        return Ok(if ask.is_empty() { miss(snapshot, first_refusal, Vec::new()) } else { LookupVerdict::Ask { ask } });
-    };
-    let standings = reply.standings()?;
+        if !ask.is_empty() {
+            return Ok(LookupVerdict::Ask { ask });
+        }
+    }
+    let no_reply = Reply::default();
+    let standings = reply.unwrap_or(&no_reply).standings()?;
     let (mut refusal, mut checks) = (None, Vec::new());
     for Offer { stored, entry, expires_at, shared, held_index } in offers {
         stored.ids().try_for_each(|id| standings.of(id).map(drop))?;
@@ -139,17 +148,10 @@ pub fn look_up(
             Err(reason) => refusal = refusal.or(Some(reason)),
         }
     }
-    Ok(miss(snapshot, refusal, checks))
-}
-
-fn miss(snapshot: &Snapshot, refusal: Option<Reason>, checks: Vec<Check>) -> LookupVerdict {
     // A question has a directory only once its shared record is full.
-    let shared_key = snapshot.shared_key.as_ref().filter(|_| snapshot.held.iter().any(|held| held.shared.is_some()));
-    LookupVerdict::Miss {
-        reason: refusal.unwrap_or(Reason::NoEntry),
-        checks,
-        directory_key: shared_key.map(|it| directory::key(it)),
-    }
+    let has_views = options.level == Level::Answer && snapshot.held.iter().any(|held| held.shared.is_some());
+    let directory_key = snapshot.shared_key.as_deref().filter(|_| has_views).map(directory::key);
+    Ok(LookupVerdict::Miss { reason: refusal.or(first_refusal).unwrap_or(Reason::NoEntry), checks, directory_key })
 }
 
 /// The live entries in order of preference, the asker's own ones first, and why the first of the others is not live.
@@ -193,10 +195,16 @@ fn live_entry<'a>(
     now: f64,
 ) -> Result<(Entry<'a, Range<usize>>, f64), Reason> {
     alive(stored.expires_at, now)?;
-    if !is_current {
+    // The reply may be what made the purged answer a bad one.
+    let mut purges = options.outer_generations.iter().filter_map(|it| purged_at(it));
+    if !is_current || !purges.all(|time| stored.made_at().is_some_and(|made_at| made_at > time)) {
         return Err(Reason::Purged);
     }
-    let entry = Entry::new(stored.answer.clone(), stored.expires_at, stored.used.clone(), stored.withheld.clone());
+    let entry = match (options.level, stored.kind) {
+        (Level::Model, Kind::Reply) => Entry::of_reply(stored.answer.clone(), stored.expires_at),
+        (Level::Model, _) | (_, Kind::Reply) => None,
+        _ => Entry::new(stored.answer.clone(), stored.expires_at, stored.used.clone(), stored.withheld.clone()),
+    };
     let (entry, expires_at) = (entry.ok_or(Reason::CorruptEntry)?, stored.expiry_under(options.ttl_seconds, now));
     alive(expires_at, now)?;
     let is_too_old = |most: f64| stored.made_at().is_none_or(|at| now - at > 1000.0 * most);

@@ -33,6 +33,8 @@ pub enum Kind {
     /// An answer that was stored in format 1 or 2. It is bound to the former generation of its question.
     Former = 0,
     Answer = 1,
+    /// A model's reply.
+    Reply = 2,
 }
 
 /// One entry of a record.
@@ -166,7 +168,7 @@ fn read_id<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
 
 fn read_kind(cursor: &mut Cursor) -> Option<Kind> {
     let [byte] = *cursor.array()?;
-    [Kind::Former, Kind::Answer].into_iter().find(|kind| *kind as u8 == byte)
+    [Kind::Former, Kind::Answer, Kind::Reply].into_iter().find(|kind| *kind as u8 == byte)
 }
 
 /// The inner `None` is for an entry that came from a record of format 1.

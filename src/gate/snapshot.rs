@@ -65,6 +65,11 @@ impl Held {
     }
 }
 
+/// When a question was purged, if this generation of it is one that the purge wrote.
+pub fn purged_at(generation: &[u8]) -> Option<f64> {
+    generation.get(GENERATION_BYTES..)?.first_chunk().copied().map(f64::from_le_bytes)
+}
+
 fn whole(generation: &Bytes) -> Option<&[u8]> {
     (generation.len() == GENERATION_BYTES).then_some(generation)
 }

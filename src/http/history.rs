@@ -47,6 +47,8 @@ pub struct HistorySearch<'a> {
     pub place: &'static str,
     /// Names and dotted paths, in lower case. A path covers all that lies under it.
     pub ignore: &'a [String],
+    /// A model's API names history at the top of a body. Further down are the app's own schemas and labels.
+    pub is_shallow: bool,
 }
 
 /// Whether a search came across a name of history that `ignore` lists.
@@ -90,7 +92,7 @@ impl HistorySearch<'_> {
             if !value.is_nothing() && (is_handle || self.is_id(&path) || stands_for_history(&name, value)) {
                 ignored = self.refuse(&path)?;
             }
-            if value.is_object() {
+            if value.is_object() && !self.is_shallow {
                 path.push('.');
                 open.push((value.members(), path.len()));
             }

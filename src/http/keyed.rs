@@ -20,7 +20,7 @@ pub const COOKIE: &str = "cookie.";
 /// A header or a cookie that counts. One that [`ALWAYS`] or `vary` names may be absent.
 pub type Keyed = (String, Option<String>);
 
-/// In the order of the key. `credential` is the header that `bearer` has read, and `host` that of the URL.
+/// In the order of the key. `credential` is the header that says who asks, and `host` that of the URL.
 pub fn keyed(headers: &[(String, String)], credential: &str, host: &str, route: &Route) -> Vec<Keyed> {
     let mut found: BTreeMap<String, Option<String>> = route.vary.iter().map(|name| (name.clone(), None)).collect();
     for (name, value) in headers {
@@ -34,7 +34,7 @@ pub fn keyed(headers: &[(String, String)], credential: &str, host: &str, route: 
                 // Servers differ on which of two cookies with one name they take, so both count, in order.
                 found.entry([COOKIE, name].concat()).or_default().get_or_insert_default().extend([value, ";"]);
             }
-        } else if name == "authorization" && !credential.is_empty() && name != credential {
+        } else if name == "authorization" && name != credential {
             found.insert(name.clone(), Some(value.clone()));
         } else if name != credential
             && let Some(value) = counted(name, value, host, route)

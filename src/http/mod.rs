@@ -10,6 +10,7 @@ mod freshness;
 mod headers;
 pub mod history;
 pub mod keyed;
+pub mod model;
 mod operations;
 pub mod parts;
 mod path;

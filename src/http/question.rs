@@ -2,11 +2,12 @@
 
 use super::history::Side;
 use super::keyed::COOKIE;
+use super::model::{Api, prompt};
 use super::operations;
 use super::request::RequestHead;
 use super::route::Route;
 use crate::encoding::Bytes;
-use crate::gate::keys::Topic;
+use crate::gate::keys::{Level, Topic};
 use crate::json::{Json, Node};
 use crate::matching::explain::{self, Profile};
 use crate::matching::paths::Paths;
@@ -48,6 +49,8 @@ pub struct KeyedQuestion {
     /// What stands in for the query and the body in the key, unless they count by their bytes.
     pub matched: Option<matching::Matched>,
     pub topic: Topic,
+    /// Whether a model is asked for JSON.
+    pub wants_json: bool,
 }
 
 /// The error is the reason to bypass the cache.
@@ -65,10 +68,24 @@ pub fn judge_question(asked: &RawQuestion, route: &Route, compose: Compose) -> R
     if is_request {
         operations::judge(path_of(&asked.url), [Json::parse(&asked.query).root(), json.root()], other_text)?;
     }
-    if asked.key.is_none() {
-        route.search(Side::Request, if is_request { "the field" } else { "the input's field" }).body(json.root())?;
+    let search = route.search(Side::Request, if is_request { "the field" } else { "the input's field" });
+    let mut numbered = None;
+    if route.level == Level::Model {
+        let api = Api::of(path_of(&asked.url))
+            .filter(|_| text.as_bytes() == &asked.body[..] && !text.starts_with('\u{feff}'));
+        search.fields(json.root())?;
+        prompt::judge(api.ok_or(Reason::OtherEndpoint)?, json.root())?;
+        numbered = prompt::with_calls_numbered(&text, json.root());
+    } else if asked.key.is_none() {
+        search.body(json.root())?;
     }
-    let matched = route.rewrites.then(|| matching::matched(&asked.content(), route.match_options(compose)));
+    let matched = match route.rewrites {
+        true => {
+            let content = Content { body: numbered.as_deref().unwrap_or(asked.content().body), ..asked.content() };
+            Some(matching::matched(&content, route.match_options(compose)))
+        }
+        false => numbered.map(|body| matching::Matched { body: body.into(), text_start: 0, typed: None }),
+    };
     let text = match matched.as_ref().filter(|_| route.by_wording) {
         Some(matched) => matched.body.get(matched.text_start..).map(text_of).map(|it| topic_text(&it)),
         None if asked.key.is_some() => None,
@@ -82,6 +99,7 @@ pub fn judge_question(asked: &RawQuestion, route: &Route, compose: Compose) -> R
         regenerate: json.root().field("trigger").word().starts_with("regenerate-"),
         matched,
         topic: Topic { place: [&asked.name, url].concat(), text },
+        wants_json: route.level == Level::Model && prompt::wants_json(json.root()),
     })
 }
 

@@ -4,8 +4,10 @@ use super::cache_control::CacheControl;
 use super::headers::{HeaderList, Headers, list};
 use super::history::Side;
 use super::keyed::{COOKIE, Keyed, cookies, keyed};
+use super::model::Api;
 use super::route::Route;
 use super::{operations, path, unkeyed};
+use crate::gate::keys::Level;
 use crate::json::Json;
 use crate::json::write::{array, quote};
 use crate::matching::paths::{HOST, PATH};
@@ -50,12 +52,10 @@ impl RequestHead {
     /// The headers and cookies that are in its key.
     pub fn keyed(&self, route: &Route) -> Vec<Keyed> {
         let origin = self.url.strip_suffix(without_origin(&self.url)).unwrap_or_default();
-        keyed(
-            &self.headers,
-            self.credential.as_deref().unwrap_or_default(),
-            origin.rsplit('/').next().unwrap_or_default(),
-            route,
-        )
+        // A provider's credential says nothing of who asks, but may choose a project, its models and its filters.
+        let usual = (route.level == Level::Answer).then_some("authorization");
+        let credential = self.credential.as_deref().or(usual).unwrap_or_default();
+        keyed(&self.headers, credential, origin.rsplit('/').next().unwrap_or_default(), route)
     }
 }
 
@@ -66,6 +66,10 @@ pub fn judge_request(request: &RequestHead, route: &Route) -> RequestVerdict {
 
 fn cacheable(request: &RequestHead, route: &Route, name: impl Fn() -> String) -> Result<RequestVerdict, Refusal> {
     let (method, headers) = (&request.method, Headers(&request.headers));
+    let is_model = route.level == Level::Model;
+    if is_model && (method != "POST" || Api::of(path_of(&request.url)).is_none()) {
+        return Err(Reason::OtherEndpoint.into());
+    }
     // A GET's body could not be given back to the origin once it was read.
     if !matches!((method.as_str(), request.has_body), ("GET", false) | ("POST", _)) {
         return Err(Reason::Method.into());
@@ -77,7 +81,7 @@ fn cacheable(request: &RequestHead, route: &Route, name: impl Fn() -> String) ->
         return Err(Reason::ClientNoStore.into());
     }
     headers.names().try_for_each(operations::judge_header)?;
-    if path::names_history(path_of(&request.url)) && !route.ignores(PATH) {
+    if !is_model && path::names_history(path_of(&request.url)) && !route.ignores(PATH) {
         let detail = Some("the path names history that the server holds".into());
         return Err(Refusal { reason: Reason::ServerHistory, detail, name: Some(PATH.into()) });
     }

@@ -7,6 +7,7 @@ use super::history::Side;
 use super::parts::{check_names, malformed};
 use super::route::Route;
 use super::{freshness, keyed, replayed};
+use crate::gate::keys::Level;
 use crate::gate::receipt::Terms;
 use crate::json::Json;
 use crate::reason::{Reason, Refusal};
@@ -99,6 +100,11 @@ fn storable(status: usize, headers: Headers, framing: Framing, route: &Route) ->
     let allowed = CacheControl::parse(headers.value("cache-control"));
     if status != 200 {
         return Err(Reason::Status.into());
+    }
+    // A provider's cache headers speak to browsers, and its other headers to the first caller alone.
+    if route.level == Level::Model && !headers.is_encoded() {
+        let own_headers: Vec<_> = headers.0.iter().filter(|(name, _)| name == "content-type").cloned().collect();
+        return Ok(Storable { shared_headers: own_headers.clone(), own_headers, terms: Terms::default() });
     }
     // Common server libraries put `no-store` on every event stream.
     if allowed.no_store && framing != Framing::Events {

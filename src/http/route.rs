@@ -4,6 +4,7 @@ use super::headers::list;
 use super::history::{HistorySearch, Side};
 use super::replayed;
 use crate::error::Error;
+use crate::gate::keys::Level;
 use crate::json::write::{array, quote};
 use crate::matching::MatchOptions;
 use crate::matching::paths::HOST;
@@ -16,6 +17,7 @@ use tsify::Tsify;
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Route {
+    pub level: Level,
     pub vary: Vec<String>,
     /// Whether the user's `key` stands in for the body.
     pub custom_key: bool,
@@ -67,6 +69,6 @@ impl Route {
 
     /// A search for history in one place, which heeds this route's `ignore`.
     pub fn search(&self, side: Side, place: &'static str) -> HistorySearch<'_> {
-        HistorySearch { side, place, ignore: &self.ignore }
+        HistorySearch { side, place, ignore: &self.ignore, is_shallow: self.level == Level::Model }
     }
 }

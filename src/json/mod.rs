@@ -9,6 +9,7 @@ use spelling::bytes_spelt_like;
 pub use spelling::spelt_like;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// A JSON text, with the place of each value and name in it.
 pub struct Json<'a> {
@@ -138,6 +139,35 @@ impl<'a> Node<'a> {
             }
         }
         found
+    }
+
+    /// Each value at a path such as `choices[].delta`, where `[]` stands for each item of an array.
+    pub fn at(self, path: &str) -> Vec<Self> {
+        let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+        match step.strip_suffix("[]") {
+            _ if self.is_absent() => Vec::new(),
+            _ if path.is_empty() => vec![self],
+            Some(name) => self.field(name).items().flat_map(|item| item.at(rest)).collect(),
+            None => self.field(step).at(rest),
+        }
+    }
+
+    /// The numbers that it holds, at any depth.
+    pub fn numbers(self) -> impl Iterator<Item = Self> {
+        let end = self.json.tokens.get(self.position).map_or(0, |token| token.after);
+        let inside = (self.position..end).map(move |position| Self { position, ..self });
+        inside.filter(|it| it.raw().starts_with(|first: char| first == '-' || first.is_ascii_digit()))
+    }
+
+    /// Where it lies in the text.
+    pub fn range(self) -> Range<usize> {
+        self.json.tokens.get(self.position).map_or(0..0, |token| token.start..token.end)
+    }
+
+    /// Anything but nothing, `false`, 0, and an empty text, array or object.
+    pub fn is_set(self) -> bool {
+        let is_empty = (self.is_array() || self.is_object()) && self.children(true).next().is_none();
+        !(is_empty || matches!(self.raw(), "" | "null" | "false" | "0" | "\"\""))
     }
 
     /// What is between the quotes of a string that has no escape. Most of the time in judging a stream goes to its names.

@@ -78,7 +78,7 @@ pub fn entry_id(secret: &str, tenant_id: &str, nonce: &[u8], question_tag: &[u8]
     EntryIds { secret, tenant_id }.entry_id(nonce, question_tag)
 }
 
-#[wasm_bindgen(js_name = purgeKey)]
-pub fn purge_key(target: Ts<PurgeTarget>, secrets: Vec<String>) -> Result<String, Error> {
-    keys::purge_key(&read(target)?, &secrets)
+#[wasm_bindgen(js_name = purgeKeys)]
+pub fn purge_keys(target: Ts<PurgeTarget>, secrets: Vec<String>) -> Result<Vec<String>, Error> {
+    keys::purge_keys(&read(target)?, &secrets)
 }

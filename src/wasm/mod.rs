@@ -8,6 +8,7 @@
 pub mod core_api;
 pub mod gate;
 pub mod http;
+pub mod model;
 
 use crate::error::Error;
 use crate::gate::record::Record;

@@ -20,7 +20,7 @@ export async function stream() {
 export async function shapes() {
   const gate = createGate({ authorize: (_, ids) => ids })
   let asked = 0
-  async function time(type, body) {
+  async function time(name, type, body) {
     const origin = (_, { used }) => new Response(body, { headers: { 'content-type': type } }, used(['a']))
     const handle = gate.handler(origin, { identify: () => READER, tools: name.includes('tool') ? ['s'] : undefined })
     const times = []
@@ -32,7 +32,7 @@ export async function shapes() {
     return quantile(times, 0.5)
   }
   for (const [name, [type, make]] of Object.entries(SHAPES)) {
-    const [large, small] = [await time(type, sized(make, 1e6)), await time(type, sized(make, 1e5))]
+    const [large, small] = [await time(name, type, sized(make, 1e6)), await time(name, type, sized(make, 1e5))]
     console.log(`${name}: ${figure(large)} ms for 1 MB, ${figure(large / small)}× the time of 100 KB`)
   }
   console.log(`the module's memory has grown to ${figure(memories[0].buffer.byteLength / 1e6)} MB`)

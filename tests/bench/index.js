@@ -5,6 +5,7 @@ import { shapes, stream } from './answers.js'
 import { core, scale } from './calls.js'
 import { filter } from './filter.js'
 import { http } from './http.js'
+import { model } from './model.js'
 import { notes } from './notes.js'
 import { prompt } from './prompt.js'
 import { report } from './report.js'
@@ -19,6 +20,7 @@ const PARTS = {
   http,
   stream,
   shapes,
+  model,
   serve,
   core,
   filter,

@@ -39,6 +39,30 @@ export const CHECKS = {
     },
   },
 
+  'a model call is checked, shared in its tenant and replayed with a new id and no usage': {
+    expected: [`0 ${TEXT} 9`, `0 ${TEXT} 0`, 403, 2],
+    async run() {
+      const { gate, grants } = assistant()
+      const [ids, replies] = [new Set(), []]
+      let calls = 0
+      const choices = () => [{ message: { content: `${calls++} ${TEXT}` }, finish_reason: 'stop' }]
+      const fetch = async () =>
+        Response.json({ id: 'chatcmpl-B7xK2mQ9', choices: choices(), usage: { prompt_tokens: 9 } })
+      const init = { method: 'POST', body: JSON.stringify({ messages: [{ role: 'user', content: TEXT }] }) }
+      grants.cat = []
+      for (const user of [ann, bob, cat]) {
+        const response = await gate.modelFetch(user, { sources: ['a'], fetch })(
+          'https://api.test/chat/completions',
+          init,
+        )
+        const { id, choices, usage } = await response.json()
+        if (id) ids.add(id)
+        replies.push(id ? `${choices[0].message.content} ${usage.prompt_tokens}` : response.status)
+      }
+      return [...replies, ids.size]
+    },
+  },
+
   'retrieval loads only what is granted in the tenant': {
     expected: { kept: ['a'], loaded: ['a'], texts: ['text of a'] },
     async run() {

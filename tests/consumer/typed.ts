@@ -41,6 +41,10 @@ const words = gate.stream('words', async function* (question: string, { signal }
 for await (const { text } of (await words({ tenantId: 'acme', principalId: 'ann' }, 'q')).chunks) text.trim()
 const counts = gate.stream('counts', async (_: null) => new ReadableStream<number>())
 export const numbers: ReadableStream<number> = (await counts({ tenantId: 'acme', principalId: 'ann' }, null)).chunks
+export const forModel: typeof fetch = gate.modelFetch(
+  { tenantId: 'acme', principalId: 'ann' },
+  { sources: new Set(['a']) },
+)
 export const isOutage = (error: unknown) => error instanceof MayreadError && error.code === 'authorizer_failed'
 
 declare const scope: Scope

@@ -3,7 +3,7 @@ import { beforeAll, expect, test, vi } from 'vitest'
 import { DOCUMENTS, QUESTIONS, SPELLINGS } from '../support/assistant.js'
 import { play, READERS } from '../support/history.js'
 
-const USUAL = 18_000
+const USUAL = 20_000
 // A long run: MODEL_OPERATIONS=1100000 MODEL_SEED=3 npm test -- harness
 const OPERATIONS = Number(globalThis.process?.env.MODEL_OPERATIONS ?? USUAL)
 const SEED = Number(globalThis.process?.env.MODEL_SEED ?? 1)
@@ -25,9 +25,10 @@ const changes = [
   operation(1, 'delete', { id }),
   operation(1, 'move', { reader, id }),
   operation(1, 'revise'),
-  operation(2, 'purge', { reader, whole: fc.boolean() }),
+  operation(2, 'purge', { reader, whole: fc.boolean(), only: fc.constantFrom(undefined, 'answers') }),
   operation(4, 'purgeEntry', { position: fc.nat(3) }),
   operation(2, 'jump', { seconds: fc.constantFrom(-50, 1, 50, 99, 100) }),
+  operation(1, 'jump', { seconds: fc.constantFrom(86_300, 86_400) }),
   operation(2, 'evict', { position: fc.nat(99) }),
   operation(2, 'fault', { part: fc.constantFrom('authorize', 'nonsense', 'catalog', 'get', 'set') }),
   operation(8, 'fault'),
@@ -42,6 +43,14 @@ const history = fc.array(
   fc.oneof(
     ...changes,
     operation(75, 'ask', { reader, question, spelling, cookie, early, personal: rarely, repeat: rarely }),
+    operation(20, 'prompt', {
+      reader,
+      question,
+      stale: fc.array(id, { maxLength: 1 }),
+      share: fc.constantFrom(undefined, undefined, 'principal'),
+      refresh: rarely,
+      repeat: rarely,
+    }),
     operation(3, 'race', { reader, other: reader, question, byId: fc.boolean(), evicted: fc.boolean() }),
     operation(25, 'ask', { reader, question, spelling, cookie, early, personal: rarely, during }),
   ),
@@ -71,6 +80,10 @@ test.each(MODES)(
       'guardedHits',
       'races',
       'entryPurges',
+      'replyHits',
+      'sharedReplyHits',
+      'innerReplyHits',
+      'refusedPrompts',
     ]
     const totals = Object.fromEntries(['operations', 'sharedHits', ...kinds].map((kind) => [kind, 0]))
     const through = fc.constantFrom('wrap', 'chunks', 'json', 'stream')
@@ -81,6 +94,7 @@ test.each(MODES)(
       through,
       matching,
       queued: fc.constantFrom(false, false, true),
+      twoLevels: fc.constantFrom(false, false, true),
     })
     const property = fc.asyncProperty(setup, history, (setup, operations) => play(setup, operations, totals))
     await fc.assert(property, { seed: SEED, numRuns: Math.ceil(OPERATIONS / LENGTH / MODES.length), unbiased: true })

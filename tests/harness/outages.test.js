@@ -154,8 +154,10 @@ describe('generations', () => {
     const store = mapStore()
     const w = world({ store, secret: SECRET, ttlSeconds, timeoutMs: 60_000 })
     await w.ask()
-    await w.gate.purge({ tenantId: 'acme' })
+    await w.gate.purge({ tenantId: 'acme', only: 'answers' })
     expect(store.sets.map((it) => it.ttlSeconds / ttlSeconds)).toEqual([10, 10, 10, 1, 10])
+    await w.gate.purge({ tenantId: 'acme' })
+    expect(store.sets.slice(5).map((it) => it.ttlSeconds)).toEqual([10 * 86_400, 10 * ttlSeconds])
   })
 
   /** Two processes on one store, of which the second has read that it is empty, and goes on when it is told to. */

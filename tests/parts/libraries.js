@@ -1,6 +1,8 @@
 // Libraries for the system tests, which cannot import from this folder's packages by name.
 
 export { createOpenAI as createOpenAI7 } from '@ai-sdk/openai'
+export { default as Anthropic } from '@anthropic-ai/sdk'
+export { GoogleGenAI } from '@google/genai'
 export { Client } from '@modelcontextprotocol/sdk/client/index.js'
 export { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 export { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'

@@ -1,6 +1,6 @@
 use crate::store::{BOTH, QUESTION, TENANT, bytes, entry, held, receipt, record, reply, snapshot, sources};
 use mayread::gate::admit::{Admission, NotShared, WholeAnswer, admit};
-use mayread::gate::keys::Share;
+use mayread::gate::keys::{Level, Share};
 use mayread::gate::record::{Cost, Kind, StoredEntry, write_index};
 use mayread::gate::views::SharedRecords;
 use mayread::reason::Reason::{self, *};
@@ -18,6 +18,7 @@ fn answer(change: impl FnOnce(&mut WholeAnswer)) -> WholeAnswer {
         snapshot: snapshot(vec![held(None, None)]),
         made_at: 1000.0,
         ttl_seconds: 4.0,
+        level: Level::Answer,
         share: Share::Tenant,
         receipt: receipt(&["a"], &[]),
         reply: reply(&["a"], &["a"]),

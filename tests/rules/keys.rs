@@ -69,9 +69,11 @@ fn a_tenant_shares_within_itself_and_its_attributes_and_a_principal_with_nobody(
     assert_eq!(keys("principal", json!({"groups": ["a"]})).shared, None);
 }
 
-/// The key that a purge of the tenant `t` replaces, or its error's code.
+/// The key of answers that a purge of the tenant `t` replaces, or its error's code.
 fn purged(more: Json) -> Result<String, &'static str> {
-    purge_key(&from(with(&json!({"tenantId": "t"}), &more)), &["newer".into(), "secret".into()]).map_err(|it| it.code)
+    purge_keys(&from(with(&json!({"tenantId": "t"}), &more)), &["newer".into(), "secret".into()])
+        .map(|keys| keys[0].clone())
+        .map_err(|it| it.code)
 }
 
 fn entry_id(secret: &str, nonce: u8) -> String {

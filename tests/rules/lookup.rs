@@ -1,4 +1,5 @@
 use crate::store::{BOTH, QUESTION, TENANT, bytes, entry, held, read, receipt, record, reply, snapshot};
+use mayread::gate::keys::Level;
 use mayread::gate::lookup::{LookupOptions, LookupVerdict, Released, look_up};
 use mayread::gate::receipt::{Receipt, Terms};
 use mayread::gate::record::{Kind, Record, StoredEntry};
@@ -8,7 +9,14 @@ use serde_json::json;
 
 const OWN: bool = false;
 const SHARED: bool = true;
-const USUAL: LookupOptions = LookupOptions { handover: None, ttl_seconds: 5.0, max_age: None, wants_checks: true };
+const USUAL: LookupOptions = LookupOptions {
+    handover: None,
+    ttl_seconds: 5.0,
+    max_age: None,
+    wants_checks: true,
+    level: Level::Answer,
+    outer_generations: Vec::new(),
+};
 
 fn shared(entries: &[StoredEntry]) -> Held {
     held(None, Some(record("shared", entries)))

@@ -41,7 +41,7 @@ export function lying(model) {
  * The app behind a gate in a random history. Gives a function that sends it a request through `wrap` or
  * `gate.stream`, as JSON or as a streamed response, and gives `{ answer, hit, pieces }`. A refusal has no answer, but may follow some pieces.
  */
-export function assistant(gate, model, { through, secret, match, queued }) {
+export function assistant(gate, model, { through, secret, match, queued, callModel }) {
   /** The latest answers' async contexts, and one that is no answer's. A shared queue may run a job in any of them. */
   const workers = [worker()]
   let jobs = 0
@@ -85,6 +85,10 @@ export function assistant(gate, model, { through, secret, match, queued }) {
       answer.context.push(...texts)
     }
     if (isOutermost) answer.early.push(...((await request.searching) ?? []))
+    if (callModel) {
+      const prompt = [question, ...answer.context].join()
+      request.modelCalls.push({ prompt, asked: answer.asked, ...(await callModel(principal, prompt)) })
+    }
     await request.pause()
     request.answeredAt = request.views.length - 1
     return answer

@@ -2,6 +2,7 @@ import { createGate } from 'mayread'
 import { vi } from 'vitest'
 import { assistant, DOCUMENTS, EARLY_RANKING, LIMIT, lying, QUESTIONS } from './assistant.js'
 import { Model } from './model.js'
+import { prompter } from './prompts.js'
 import { deferred, fail, mapStore, SECRET, TRACKED } from './world.js'
 
 export const TENANTS = ['acme', 'bolt']
@@ -15,7 +16,11 @@ export const READERS = TENANTS.flatMap((tenantId) => [
 const TTL_SECONDS = 100
 
 /** Plays operations against a real gate, and throws at the first answer that the model forbids. */
-export async function play({ share, sealed, through, matching = 'exact', queued = false }, operations, totals) {
+export async function play(
+  { share, sealed, through, matching = 'exact', queued = false, twoLevels = false },
+  operations,
+  totals,
+) {
   const model = new Model({
     share,
     ttlMs: TTL_SECONDS * 1000,
@@ -68,7 +73,15 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
         : // Small enough to evict.
           { limits: { memoryBytes: 12_000 } }),
     })
-    return { gate, shadow, secrets, send: assistant(gate, model, { through, match, secret: secrets[0], queued }) }
+    const callModel = prompter(gate, model, secrets[0])
+    const send = assistant(gate, model, {
+      through,
+      match,
+      secret: secrets[0],
+      queued,
+      callModel: twoLevels && callModel,
+    })
+    return { gate, shadow, secrets, send, callModel }
   }
 
   const viewOf = ({ reader, question }) => ({ ...model.view(reader, question), fault })
@@ -96,6 +109,7 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     const others = []
     const request = { reader, question, spelling, cookie, early, personal, secrets, pause: pauses(during, others) }
     request.views = [viewOf(request)]
+    request.modelCalls = []
     running.add(request)
     if (running.size > 1) for (const each of running) each.crowded = true
     const { answer, hit, entryId, pieces, began } = await send(request)
@@ -106,6 +120,10 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     const { views } = request
     const [view] = views
     const broken = hit ? model.brokenByHit(request, answer) : shadow ? [] : model.brokenByMiss(request, pieces)
+    for (const call of request.modelCalls.filter((it) => it.hit)) {
+      broken.push(...model.brokenByReply({ ...request, ...call }, call.reply))
+      totals.innerReplyHits++
+    }
     const calm = views.length === 1 && !view.fault && (TRACKED || !request.crowded)
     if (calm && !answer && (shadow || model.mayRead(view, view.context))) broken.push('an answer when nothing is wrong')
     if (hit && shadow) broken.push('no hit in shadow mode')
@@ -134,6 +152,32 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     return { hit, answer, context: request.context }
   }
 
+  /** A model call outside any answer. A stale index puts documents in its prompt that the reader may have lost. */
+  async function prompt({ reader, question, stale, share, refresh, repeat }) {
+    const { callModel, shadow, secrets } = app
+    const view = viewOf({ reader, question })
+    const texts = stale.map((id) => model.textOf(id)).concat(view.context)
+    const request = { reader, views: [view], secrets, share, refresh, prompt: [question, ...texts].join() }
+    const sources = texts.map((text) => text.split('@')[0])
+    const { reply, hit, wasSent } = await callModel(reader, request.prompt, { sources, share, refresh })
+    // The sources were allowed outside any answer, so they guard this person's next ones.
+    model.noteLooseSearch(reader, model.changes)
+
+    const broken = hit ? model.brokenByReply(request, reply) : []
+    const isUnchecked = sources.length > 0 && ['authorize', 'nonsense', 'catalog'].includes(fault)
+    const mayLeave = shadow || (model.mayRead(view, texts) && !isUnchecked)
+    if (mayLeave !== Boolean(reply) || (wasSent && !mayLeave))
+      broken.push('a prompt leaves if its sources are readable')
+    if (hit && (shadow || fault === 'get')) broken.push('no reply from the cache in shadow mode or an outage')
+    if (repeat && reply && !fault && !shadow && !isRecovering) {
+      if (!(await prompt({ reader, question, stale, share }))) broken.push('a repeated prompt hits')
+    }
+    if (broken.length > 0) throw new Error(`broken: ${broken}: ${JSON.stringify({ request, reply })}`)
+    if (!reply) totals.refusedPrompts++
+    if (hit) totals[reply.asker.principalId === reader.principalId ? 'replyHits' : 'sharedReplyHits']++
+    return hit
+  }
+
   /** An answer is purged by its id, or taken back for a late source, while another process's write for that question is slow to land. */
   async function race({ reader, other, question, byId, evicted }) {
     if (!sealed || fault || app.shadow) return
@@ -155,10 +199,14 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     const { key: purged } = store.sets.at(-1)
     landed.resolve()
     await slow
-    if (evicted) store.map.delete(purged)
+    if (evicted) evict(purged)
     if (!byId) model.takenBack.add(answer.number)
     totals.races++
     await ask({ reader, question })
+  }
+
+  function evict(key) {
+    if (store.map.delete(key)) model.questionPurgesOfReplies = {}
   }
 
   const grant = ({ tenantId, principalId }, id) => `${tenantId} ${principalId} ${id}`
@@ -172,8 +220,9 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     revise: () => model.revision++,
     jump({ seconds }) {
       model.now += seconds * 1000
+      if (seconds < 0) model.questionPurgesOfReplies = {}
     },
-    evict: ({ position }) => store.map.delete([...store.map.keys()][position % store.map.size]),
+    evict: ({ position }) => evict([...store.map.keys()][position % store.map.size]),
     fault({ part }) {
       if (fault === 'get' || fault === 'set') {
         // The gate leaves a store that has kept failing alone for up to half a minute, by the machine's clock.
@@ -197,12 +246,17 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
       const [{ status }] = await Promise.allSettled([app.gate.purge({ tenantId: answer.asker.tenantId, entryId })])
       if (status === 'rejected') return
       model.questionPurges = { ...model.questionPurges, [answer.asked]: begun }
+      model.questionPurgesOfReplies = { ...model.questionPurgesOfReplies, [answer.asked]: begun }
       totals.entryPurges++
     },
-    async purge({ reader: { tenantId, principalId }, whole }) {
-      const { begun } = model
-      const [{ status }] = await Promise.allSettled([app.gate.purge(whole ? { tenantId } : { tenantId, principalId })])
-      if (status === 'fulfilled') model.purges.set(whole ? tenantId : `${tenantId} ${principalId}`, begun)
+    async purge({ reader: { tenantId, principalId }, whole, only }) {
+      const [{ begun }, name] = [model, whole ? tenantId : `${tenantId} ${principalId}`]
+      const [{ status }] = await Promise.allSettled([
+        app.gate.purge({ tenantId, only, ...(!whole && { principalId }) }),
+      ])
+      if (status === 'rejected') return
+      model.purges.set(name, begun)
+      if (!only) model.replyPurges.set(name, begun)
     },
   }
 
@@ -218,7 +272,7 @@ export async function play({ share, sealed, through, matching = 'exact', queued 
     changes.edit({ id })
     for (const reader of READERS) changes.grant({ reader, id })
   }
-  for (const operation of operations) await ({ ask, race }[operation.type] ?? apply)(operation)
+  for (const operation of operations) await ({ ask, prompt, race }[operation.type] ?? apply)(operation)
   totals.operations += operations.length
 }
 

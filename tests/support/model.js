@@ -9,6 +9,9 @@ export class Model {
   purges = new Map()
   /** The same for a tenant's question, as it was asked. The map is replaced, so that a view can keep it. */
   questionPurges = {}
+  /** The same two for model replies. The second is forgotten if the store loses a record or the clock goes back. */
+  replyPurges = new Map()
+  questionPurgesOfReplies = {}
   begun = 0
   /** Pairs of a question and an earlier one that `confirm` has called the same. */
   confirmed = new Set()
@@ -51,6 +54,9 @@ export class Model {
       revision: this.revision,
       tenantPurge: this.purges.get(reader.tenantId) ?? 0,
       questionPurges: this.questionPurges,
+      questionPurgesOfReplies: this.questionPurgesOfReplies,
+      replyPurge: this.replyPurges.get(reader.tenantId) ?? 0,
+      ownReplyPurge: this.replyPurges.get(`${reader.tenantId} ${reader.principalId}`) ?? 0,
       ownPurge: this.purges.get(`${reader.tenantId} ${reader.principalId}`) ?? 0,
     }
   }
@@ -90,6 +96,22 @@ export class Model {
       questionPurge: (view) => answer.number > (view.questionPurges[answer.asked] ?? 0),
       takenBack: () => !this.takenBack.has(answer.number),
       secret: () => secrets.includes(answer.secret),
+    }
+    return Object.entries(promises).flatMap(([name, holds]) => (views.some(holds) ? [] : [name]))
+  }
+
+  /** The promises that a model's reply from the cache breaks. `asked` is the question of the answer that it is for, if any. */
+  brokenByReply({ reader, views, secrets, prompt, share, refresh, asked }, reply) {
+    const isPrivate = share === 'principal'
+    const promises = {
+      prompt: () => reply.prompt === prompt,
+      replyTenant: () => reply.asker.tenantId === reader.tenantId,
+      replyAudience: () => reply.share === share && (!isPrivate || reply.asker.principalId === reader.principalId),
+      refresh: () => !refresh,
+      replyTtl: (view) => view.now < reply.at + 86_400_000,
+      replyPurge: (view) => reply.number > view.replyPurge && (!isPrivate || reply.number > view.ownReplyPurge),
+      replyAfterQuestionPurge: (view) => reply.number > (view.questionPurgesOfReplies[asked] ?? 0),
+      replySecret: () => secrets.includes(reply.secret),
     }
     return Object.entries(promises).flatMap(([name, holds]) => (views.some(holds) ? [] : [name]))
   }

@@ -29,7 +29,12 @@ export async function startProxy(
     const response = await fetch(worker.url + path, { redirect: 'manual', ...init })
     const { status, headers } = response
     const text = await response.text()
-    const log = JSON.parse(await vi.waitUntil(() => lines[before], { timeout: 60_000, interval: 5 }))
+    const log = JSON.parse(
+      await vi.waitUntil(() => lines.slice(before).find((line) => !line.includes('"event":"error"')), {
+        timeout: 60_000,
+        interval: 5,
+      }),
+    )
     return { status, headers, text, log, cache: headers.get('cache-status')?.match(/\w+$/)[0] }
   }
   return { ...worker, lines, send }

@@ -5,8 +5,9 @@ import { launchChromium } from '../support/browser.js'
 import { ROOT } from '../support/consumer.js'
 import { filesOf } from '../support/recipes/files.js'
 import { adviceIn, serve } from '../support/recipes/project.js'
-import { createApp, inBrowser, send, startModel } from '../support/week/app.js'
+import { createApp, inBrowser, send } from '../support/week/app.js'
 import { DOCUMENTS, expectSameWeek, PEOPLE, playWeek } from '../support/week/script.js'
+import { startModel } from '../support/week/scripted.js'
 import { streamOf } from '../support/world.js'
 
 const NEXT = join(ROOT, 'tests/parts/node_modules/next/dist/bin/next')
@@ -110,7 +111,9 @@ describe('after next build', () => {
     await pages.answered('first', (page) => page.getByText('Regenerate').click())
     await pages.ask('ann', 'second', asked)
     // Each time that the model searches, its call has a new id.
-    const [regenerated, served] = (await driver.rows()).chats.map(({ messages }) => messages[1].parts[1].toolCallId)
+    const [regenerated, served] = (await driver.rows()).chats.map(
+      ({ messages }) => messages[1].parts.find((it) => it.toolCallId).toolCallId,
+    )
     expect([model.calls, served]).toEqual([4, expect.stringMatching(regenerated)])
   })
 

@@ -70,15 +70,24 @@ test('outcomes, answers that are not stored, and each part with its errors are c
   w.origin = () => new Response('', { status: 500 })
   await w.ask(ann, { method: 'PUT' })
   expect(await w.points('mayread.requests')).toEqual({
-    'miss no_entry false': 2,
-    'hit released false': 2,
-    'blocked filter_failed false': 1,
-    'bypass method false': 1,
+    'miss no_entry false answer': 2,
+    'hit released false answer': 2,
+    'blocked filter_failed false answer': 1,
+    'bypass method false answer': 1,
   })
-  expect(await w.points('mayread.answers.not_stored')).toEqual({ no_sources: 1, filter_failed: 1, method: 1 })
+  expect(await w.points('mayread.answers.not_stored')).toEqual({
+    'no_sources answer': 1,
+    'filter_failed answer': 1,
+    'method answer': 1,
+  })
   expect(await w.points('mayread.part.errors')).toEqual({ identify: 0, store: 0, authorize: 2, origin: 2 })
   expect(await w.points('mayread.part.duration')).toMatchObject({ identify: 5, origin: 4, authorize: 6 })
-  expect(await w.points('mayread.request.duration')).toEqual({ miss: 2, hit: 2, blocked: 1, bypass: 1 })
+  expect(await w.points('mayread.request.duration')).toEqual({
+    'miss answer': 2,
+    'hit answer': 2,
+    'blocked answer': 1,
+    'bypass answer': 1,
+  })
 })
 
 test('no span holds a person, a document, a path or the message of an error', async () => {
@@ -99,7 +108,7 @@ test('an SDK that is registered later still gets everything, and a second call d
   trace.setGlobalTracerProvider(it.tracerProvider)
   metrics.setGlobalMeterProvider(it.meterProvider)
   await w.ask()
-  expect(await it.points('mayread.requests')).toEqual({ 'hit released false': 1 })
+  expect(await it.points('mayread.requests')).toEqual({ 'hit released false answer': 1 })
   expect([it.spans().at(-1).name, w.events.length]).toEqual(['mayread request', 2])
 })
 

@@ -169,8 +169,8 @@ test('the metrics sum what was saved, with the unit in each name', async () => {
   const saved = []
   for (const _ of [1, 2, 3]) saved.push((await proxy.post('/ask', undefined, {}, await signedIn())).log.saved?.ms)
   const text = await (await fetch(`${proxy.adminUrl}/metrics`)).text()
-  expect(text).toContain('mayread_saved_tokens_total{type="input",shadow="false"} 1800')
-  expect(text).toContain('mayread_saved_tokens_total{type="output",shadow="false"} 100')
+  expect(text).toContain('mayread_saved_tokens_total{type="input",shadow="false",level="answer"} 1800')
+  expect(text).toContain('mayread_saved_tokens_total{type="output",shadow="false",level="answer"} 100')
   expect(Number(text.match(/^mayread_saved_duration_seconds_total\S* (\S+)/m)[1])).toBeCloseTo(
     (saved[1] + saved[2]) / 1000,
   )

@@ -246,7 +246,7 @@ describe('a running proxy', () => {
   test('gives up on the engine after ten times TIMEOUT_MS', async () => {
     mocks.engine.respond = () => new Promise(() => {})
     expect((await ask({ TIMEOUT_MS: '7' })).status).toBe(503)
-    expect(JSON.parse(lines[0]).detail).toMatch(/\b70 ms/)
+    expect(JSON.parse(lines.at(-1)).detail).toMatch(/\b70 ms/)
   })
 
   test.each([

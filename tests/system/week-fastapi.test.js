@@ -8,8 +8,9 @@ import { inVenv } from '../support/parts.js'
 import { adviceIn, serve } from '../support/recipes/project.js'
 import { createSite } from '../support/serve.js'
 import { POLL } from '../support/traffic/site.js'
-import { seedDatabase, send, startModel } from '../support/week/app.js'
+import { seedDatabase, send } from '../support/week/app.js'
 import { expectSameWeek, playWeek } from '../support/week/script.js'
+import { startModel } from '../support/week/scripted.js'
 import { deferred } from '../support/world.js'
 
 let site
@@ -56,7 +57,7 @@ test('it has the same week with the cache as without', () =>
     const week = await playWeek(app, model)
     expect(adviceIn(proxy.events.join('\n'))).toEqual([])
     return week
-  }))
+  }, []))
 
 test('a hit is served while the model holds every thread', async () => {
   const { app, model } = await start('recipe')

@@ -72,8 +72,8 @@ fn keys_tell_people_apart_and_a_purge_names_their_generation() {
     assert_ne!(key(ANN, "it.keys.own"), key(BOB, "it.keys.own"));
     assert_eq!(key(ANN, "it.keys.shared"), key(BOB, "it.keys.shared"));
     let id = entry_id("secret", "t", &[0; 8], &Uint8Array::from(key(ANN, "it.questionTag")).to_vec());
-    let purged = purge_key(argument(&format!("{{ tenantId: 't', entryId: '{id}' }}")), vec!["secret".into()]);
-    assert_eq!(key(BOB, "it.keys.questionGeneration"), purged.unwrap());
+    let purged = purge_keys(argument(&format!("{{ tenantId: 't', entryId: '{id}' }}")), vec!["secret".into()]);
+    assert_eq!(key(BOB, "it.keys.questionGeneration"), purged.unwrap()[0]);
     assert_ne!(fingerprint(argument(ANN)).unwrap(), fingerprint(argument(BOB)).unwrap());
 }
 

@@ -78,25 +78,29 @@ export function instrument<Env>(gate: Gate<Env>, options: InstrumentOptions = {}
     },
 
     decided(decision, request) {
-      const { outcome, reason, shadow, notStored, saved, timings } = decision
+      const { level, outcome, reason, shadow, notStored, saved, timings } = decision
       const { requests, answersNotStored, requestDuration, savedDuration, savedTokens } = instruments()
       // A second decision takes an entry back, or blocks an answer that was reported early. A block must be seen.
-      if (!request.isCounted || outcome === 'blocked') requests.add(1, { outcome, reason, shadow })
+      if (!request.isCounted || outcome === 'blocked') requests.add(1, { outcome, reason, shadow, level })
       if (request.isCounted) return
       request.isCounted = true
-      if (notStored) answersNotStored.add(1, { reason: notStored })
-      requestDuration.record(timings.totalMs / 1000, { outcome })
-      if (saved) savedDuration.add(saved.ms / 1000, { shadow })
-      if (saved?.inputTokens !== undefined) savedTokens.add(saved.inputTokens, { type: 'input', shadow })
-      if (saved?.outputTokens !== undefined) savedTokens.add(saved.outputTokens, { type: 'output', shadow })
+      if (notStored) answersNotStored.add(1, { reason: notStored, level })
+      requestDuration.record(timings.totalMs / 1000, { outcome, level })
+      if (saved) savedDuration.add(saved.ms / 1000, { shadow, level })
+      if (saved?.inputTokens !== undefined) savedTokens.add(saved.inputTokens, { type: 'input', shadow, level })
+      if (saved?.outputTokens !== undefined) savedTokens.add(saved.outputTokens, { type: 'output', shadow, level })
       endRequest(request.span, decision)
     },
   }
   observe(gate, observer)
 }
 
-function endRequest(span: Span, { outcome, reason, shadow, stored, notStored, coalesced, status }: Decision): void {
+function endRequest(
+  span: Span,
+  { level, outcome, reason, shadow, stored, notStored, coalesced, status }: Decision,
+): void {
   span.setAttributes({
+    'mayread.level': level,
     'mayread.outcome': outcome,
     'mayread.reason': reason,
     'mayread.shadow': shadow,

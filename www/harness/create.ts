@@ -9,6 +9,7 @@ import { Breaker } from './limits/breaker.ts'
 import { BUDGET, MemoryBudget } from './limits/memory-budget.ts'
 import { purge } from './lookup/generations.ts'
 import type { Naming, Needs } from './misuse.ts'
+import { modelFetch } from './model/fetch.ts'
 import { filterByGate } from './sources/filter.ts'
 import type { Gate, GateOptions } from './types.ts'
 
@@ -29,6 +30,7 @@ export function createGate<Env = unknown, Given extends keyof GateOptions = neve
     handler: createHandler.bind(undefined, gate),
     wrap: wrap.bind(undefined, gate),
     stream: stream.bind(undefined, gate),
+    modelFetch: modelFetch.bind(undefined, gate),
     filter: filterByGate.bind(undefined, gate),
     purge: purge.bind(undefined, gate),
     [BUDGET]: gate.budget,

@@ -12,6 +12,7 @@ export type {
   HandlerContext,
   HandlerOptions,
   Identify,
+  ModelFetchOptions,
   Part,
   Principal,
   Reason,

@@ -1,7 +1,7 @@
 import { contextOf } from './answer/context.ts'
 import { FreshAnswer } from './answer/fresh-answer.ts'
 import type { Block } from './call/block.ts'
-import type { Call, GateState } from './call/call.ts'
+import type { Call, GateState, Policy } from './call/call.ts'
 import type { Reader } from './call/reader.ts'
 import { Report, type Reported } from './call/report.ts'
 import type { Leader } from './coalesce/leader.ts'
@@ -21,17 +21,21 @@ import { type Route, rules } from './wasm/rules.ts'
 export interface Job<Made, Result> extends Reported {
   env: unknown
   route: Route
+  /** Absent for an answer, which is kept as its gate says. */
+  policy?: Policy
   requireReceipt: boolean
   /** Its function's. A request has none, and is known by its route. */
   name?: string
   identify(report: Report): Awaitable<Reader | Block>
-  question(call: Call): Awaitable<Question | Bypass>
+  question(call: Call, joined: Joined): Awaitable<Question | Bypass>
   /** Is given the answers that the call runs for, and where to tell them of a failure that the pipeline cannot see. */
   onJoin?(joined: Joined, outer: Recipient[]): void
+  /** For a model call, whose sources are known ahead: holds it to them, before a hit and before the provider. */
+  check?(call: Call): Promise<Block | undefined>
   /** Gives the function that hands a released answer to the caller, or `undefined` if there is no memory to hold it. */
   replay(hit: Hit, call: Call): (() => Awaitable<Result>) | undefined
   /** Calls the origin. No byte of what it made may leave before `deliver`. */
-  make(answer: FreshAnswer, context: Context): Promise<Made>
+  make(answer: FreshAnswer, context: Context, lookup: Lookup): Promise<Made>
   /** Passes on what the origin made, and ends the answer when that has ended. */
   deliver(answer: FreshAnswer, made: Made): Promise<Result>
   /** Tells the caller that there is no answer, and lets go of any that was made. */
@@ -56,6 +60,11 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
   let leader: Leader | undefined
   let answer: FreshAnswer | undefined
   let made: Made | undefined
+  const refuse = (block: Block): Result => {
+    tell(outer, refusalNote('nested_failed'))
+    leader?.end('aborted')
+    return job.refuse(report.block(block))
+  }
   try {
     // Who asks? And does this request run inside other answers, which then need its sources?
     const reader = await job.identify(report)
@@ -63,22 +72,29 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
       failEnclosingAnswers()
       return job.refuse(report.block(reader))
     }
-    report.write({ tenantId: reader.identity.tenantId, principalId: reader.identity.principalId })
-    const call: Call = { gate, reader, env: job.env, client: job.client, report, began }
+    const { policy = { level: 'answer', ttlSeconds: gate.ttlSeconds, share: gate.share } } = job
+    report.write({ level: policy.level, tenantId: reader.identity.tenantId, principalId: reader.identity.principalId })
+    const call: Call = { gate, reader, env: job.env, client: job.client, report, began, policy }
     joined = join(call)
     outer = joined.answers.map(({ sources }) => sources)
-    const question = await job.question(call)
+    const question = await job.question(call, joined)
     const listing = new Listing(call, joined.surroundings, job.name ?? report.route, job.name === undefined)
-    if (!listing.isForClient) outer.push(listing)
-    job.onJoin?.(joined, outer)
+    job.onJoin?.(joined, [...outer, listing])
+    // A model call tells the answers around it by itself. It may go unstored for reasons that are none of theirs.
+    outer = policy.level === 'model' ? [] : [...outer, listing]
 
     // Is there an entry that this reader may have: now, after an identical request, or for a rephrasing?
-    let lookup: Lookup | undefined = question.kind === 'bypass' ? question : await lookUp(call, question)
-    if (lookup.kind === 'miss') ({ lookup, leader } = await coalesce(call, lookup))
-    if (!lookup) {
-      tell(outer, refusalNote('nested_failed'))
-      return job.refuse(report.block({ reason: 'aborted' }))
+    let block = job.check && (await job.check(call))
+    let lookup: Lookup =
+      question.kind === 'bypass' ? question : block ? { kind: 'bypass', ...block } : await lookUp(call, question)
+    if (lookup.kind === 'miss') {
+      const waited = await coalesce(call, lookup)
+      leader = waited.leader
+      if (!waited.lookup) return refuse({ reason: 'aborted' })
+      lookup = waited.lookup
+      if (waited.hasWaited && job.check) block = await job.check(call)
     }
+    if (block && !gate.shadow) return refuse(block)
     if (lookup.kind === 'miss' && lookup.question.similar) {
       const rephrase = lookup.question.similar['mayread.similar'] as unknown as Rephrase
       lookup = await rephrase(call, lookup, { lookUp, storeKeys: rules.storeKeys })
@@ -87,13 +103,17 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     if (lookup.kind === 'hit' && !gate.shadow) {
       const replay = job.replay(lookup, call)
       if (replay) {
-        tell(outer, { receipt: lookup.receipt, isAllowed: true, isReceipt: true })
+        if (!listing.isForClient) tell(outer, { receipt: lookup.receipt, isAllowed: true, isReceipt: true })
         report.send()
         return await replay()
       }
       lookup = { kind: 'bypass', reason: 'buffer_full' }
     }
-    if (lookup.kind === 'bypass') {
+    // An answer that shadow mode would have sent has counted all that its inner calls save.
+    if (joined.answers.some(({ sources }) => sources.state.isShadowed)) report.dropSaving()
+    if (block) {
+      report.decide('blocked', block.reason, block.error)
+    } else if (lookup.kind === 'bypass') {
       report.decide('bypass', lookup.reason)
       report.writeRefusal(lookup)
     }
@@ -106,11 +126,13 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
       requireReceipt: job.requireReceipt,
       joined,
       listing,
+      outer,
     })
+    const missed = lookup
     answer = fresh
     await fresh.begin()
-    made = await fresh.enter(() => job.make(fresh, contextOf(fresh)))
-    const block = await fresh.check()
+    made = await fresh.enter(() => job.make(fresh, contextOf(fresh), missed))
+    block = await fresh.check()
     return block ? job.refuse(block, fresh, made) : await job.deliver(fresh, made)
   } catch (error) {
     if (!answer) tell(outer, refusalNote('nested_failed'))

@@ -1,5 +1,5 @@
 import type { Naming } from './misuse.ts'
-import type { Check, Cost, NotShared, Reason } from './wasm/generated/mayread.js'
+import type { Check, Cost, Level, NotShared, Reason } from './wasm/generated/mayread.js'
 
 export type { Reason }
 
@@ -229,6 +229,21 @@ export interface HandlerOptions<Env = unknown, Incoming extends Request = Reques
   onHit?: ((response: Response, hit: { request: Incoming; principal: Principal; env: Env }) => unknown) | undefined
 }
 
+export interface ModelFetchOptions<Env = unknown> extends CacheOptions<Env> {
+  /** The ids of the documents in the prompt. They are read anew at each call, so that a tool can add to them. */
+  sources?: readonly string[] | ReadonlySet<string> | undefined
+  /** Default `'tenant'`. */
+  share?: 'tenant' | 'principal' | undefined
+  /** Default: a day. */
+  ttlSeconds?: number | undefined
+  /** Asks the model, and replaces the entry. */
+  refresh?: boolean | undefined
+  /** What calls the provider. Default: the global one. */
+  fetch?: typeof fetch | undefined
+  /** What `authorize` is given. */
+  env?: Env | undefined
+}
+
 export type Origin<Env, Incoming extends Request = Request> = (
   request: Incoming,
   context: HandlerContext<Env>,
@@ -250,6 +265,8 @@ export interface Gate<Env = unknown> {
     compute: (input: Input, context: FunctionContext<Env>) => Awaitable<AsyncIterable<Chunk> | ReadableStream<Chunk>>,
     options?: CacheOptions<Env>,
   ): (principal: Principal, input: Input, options?: CallOptions<Env>) => Promise<Streamed<Chunk>>
+  /** A `fetch` for a model's SDK. It checks the sources of each call, and then answers from the cache or from the provider. */
+  modelFetch(principal: Principal, options?: ModelFetchOptions<Env>): typeof fetch
   /** The readable candidates, in order. Called for an answer that is being made, it adds to that answer's receipt. */
   filter<Candidate, Given extends Option = never>(
     principal: Principal,
@@ -257,7 +274,13 @@ export interface Gate<Env = unknown> {
     options?: FilterOptions<Candidate> & Naming<Given>,
   ): Promise<Candidate[]>
   /** Ends a tenant's entries, one person's private ones, or all that answer one entry's question. Rejects if that fails. */
-  purge(target: { tenantId: string; principalId?: string; entryId?: string }): Promise<void>
+  purge(target: {
+    tenantId: string
+    principalId?: string
+    entryId?: string
+    /** Leaves the model's replies, as after an upload or an edit. A changed document changes the prompt. */
+    only?: 'answers'
+  }): Promise<void>
 }
 
 /** One for each request. It holds no question or answer text. */
@@ -268,6 +291,8 @@ export interface Decision {
   requestId?: string
   /** Present if an earlier decision was about the same request. */
   followUp?: true
+  /** Whether it is about an answer, or about one call through `modelFetch`. */
+  level: Level
   /** In shadow mode, what would have happened. */
   outcome: 'hit' | 'miss' | 'bypass' | 'blocked'
   reason: Reason

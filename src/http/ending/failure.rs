@@ -1,7 +1,6 @@
 //! The usual ways to state a failure. They count in a record and in its envelopes, and not in the
 //! rest of it, where an answer lists its citations and data.
 
-use super::is_set;
 use crate::json::spelling::{Names, names};
 use crate::json::{Node, spelt_like};
 use crate::reason::Reason;
@@ -59,7 +58,7 @@ pub fn judge_fields(record: Node, depth: usize) -> Result<(), Reason> {
     let complains = LazyCell::new(|| has_complaint(record));
     for (name, value) in record.members() {
         let is = |names: Names| names.has(&name);
-        let failed = (is(ERRORS) && is_set(value))
+        let failed = (is(ERRORS) && value.is_set())
             || (is(SUCCESSES) && value.boolean() == Some(false))
             || (is(CODES) && is_failing_code(value, || name == "code" && *complains))
             // Bedrock's streams, and FastAPI's errors.
@@ -68,7 +67,7 @@ pub fn judge_fields(record: Node, depth: usize) -> Result<(), Reason> {
         if failed {
             return Err(Reason::AnswerError);
         }
-        if is(PAUSES) && is_set(value) {
+        if is(PAUSES) && value.is_set() {
             return Err(Reason::ToolCall);
         }
         if is(STATES) {

@@ -1,5 +1,6 @@
 //! One pass over an answer's records.
 
+use super::closing;
 use super::failure::{self, DEPTH};
 use super::formats::{OWN_OUTPUT, OWN_STEPS, Sign};
 use super::kinds::{Kinds, PathStep};
@@ -7,7 +8,7 @@ use super::langchain::{self, Messages};
 use super::stop::{self, Stops};
 use super::text::Text;
 use super::tools::Tools;
-use super::{closing, is_set};
+use crate::gate::keys::Level;
 use crate::http::framing::{Framing, StreamRecord};
 use crate::http::route::Route;
 use crate::json::Node;
@@ -28,6 +29,8 @@ pub enum End {
 /// What the records so far have shown of an answer.
 pub struct BodyJudge<'a> {
     framing: Framing,
+    /// For a model's own reply. Its caller runs the tools that it asks for, after a hit too.
+    may_call_tools: bool,
     has_records: bool,
     /// The format has a last record, which has not come.
     is_open: bool,
@@ -63,6 +66,7 @@ impl<'a> BodyJudge<'a> {
     pub fn new(framing: Framing, route: &'a Route) -> Self {
         Self {
             framing,
+            may_call_tools: route.level == Level::Model,
             has_records: false,
             is_open: false,
             is_pending: false,
@@ -75,7 +79,7 @@ impl<'a> BodyJudge<'a> {
             is_mixed: false,
             is_private: false,
             kinds: Kinds::default(),
-            stops: Stops::default(),
+            stops: Stops::new(route.level == Level::Model),
             text: Text::default(),
             tools: Tools::new(route),
         }
@@ -108,13 +112,15 @@ impl<'a> BodyJudge<'a> {
 
     /// After the last record: how the body ends, unless it must not be stored however it does.
     pub fn verdict(&self) -> Result<End, Refusal> {
-        if self.tools.asks_the_client() {
+        if !self.may_call_tools && self.tools.asks_the_client() {
             return Err(Reason::ToolCall.into());
         }
         if !self.has_records || self.is_open || self.is_pending || !self.stops.are_all_good() {
             return Err(Reason::Unfinished.into());
         }
-        self.tools.only_read()?;
+        if !self.may_call_tools {
+            self.tools.only_read()?;
+        }
         if self.text.is_blank() {
             return Err(Reason::EmptyAnswer.into());
         }
@@ -204,6 +210,11 @@ impl<'a> BodyJudge<'a> {
         Ok(())
     }
 
+    fn asks_for_tool(&mut self) -> Result<(), Reason> {
+        self.text.has_media = true;
+        self.may_call_tools.then_some(()).ok_or(Reason::ToolCall)
+    }
+
     /// `holder` is the object that `value` is a field of.
     fn apply_sign(&mut self, sign: Sign, holder: Node, value: Node, depth: usize) -> Result<(), Reason> {
         match sign {
@@ -220,9 +231,9 @@ impl<'a> BodyJudge<'a> {
                 self.text.listed.push_str(&value.word());
                 value.items().try_for_each(|part| self.apply_sign(Sign::Part, value, part, depth))?;
             }
-            Sign::Media => self.text.has_media |= is_set(value),
+            Sign::Media => self.text.has_media |= value.is_set(),
             Sign::NeedsText => self.text.is_needed = true,
-            Sign::Output if !is_own_output(value) => return Err(Reason::ToolCall),
+            Sign::Output if !is_own_output(value) => self.asks_for_tool()?,
             Sign::Step => {
                 let kind = holder.field("type").word();
                 if kind.ends_with("_call") && !OWN_STEPS.contains(&&*kind) {
@@ -236,7 +247,9 @@ impl<'a> BodyJudge<'a> {
             Sign::Ran => self.tools.ran(value),
             Sign::Outcome => failure::judge_word(&value.field("status").word())?,
             Sign::ShowsTools => self.tools.are_shown = true,
-            Sign::Refuses(reason) if is_set(value) || holder.raw().len() == value.raw().len() => return Err(reason),
+            Sign::Refuses(reason) if value.is_set() || holder.raw().len() == value.raw().len() => {
+                return if reason == Reason::ToolCall { self.asks_for_tool() } else { Err(reason) };
+            }
             Sign::Private => self.is_private = true,
             _ => {}
         }

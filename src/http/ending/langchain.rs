@@ -1,6 +1,5 @@
 //! The messages of LangChain and the pauses of LangGraph, wherever a graph's state or a stream mode puts them.
 
-use super::is_set;
 use super::stop::Stops;
 use super::text::Text;
 use super::tools::Tools;
@@ -60,8 +59,8 @@ impl Messages<'_, '_> {
                 calls.items().for_each(|call| self.tools.called(call));
                 let has_stopped = |name| Stops::of_step(fields.field(name));
                 self.has_stopped =
-                    (has_stopped("response_metadata")? | has_stopped("additional_kwargs")?) && !is_set(calls);
-                self.text.is_needed |= !is_set(calls);
+                    (has_stopped("response_metadata")? | has_stopped("additional_kwargs")?) && !calls.is_set();
+                self.text.is_needed |= !calls.is_set();
                 let content = fields.field("content");
                 let parts = content.items().map(|part| part.field("text"));
                 parts.chain([content]).for_each(|text| self.text.listed.push_str(&text.word()));

@@ -23,6 +23,7 @@ use crate::gate::receipt::Terms;
 use crate::json::{Json, Node};
 use crate::reason::{Reason, Refusal};
 use crate::text::text_of;
+pub use formats::OWN_OUTPUT;
 use judge::{BodyJudge, End};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
@@ -50,6 +51,8 @@ pub struct Evidence {
     pub has_bad_call_nearby: bool,
     /// Of each watched call and each inner answer.
     pub call_usages: Vec<Usage>,
+    /// Of each call through `modelFetch`. A library may have reported the same call.
+    pub fetch_usages: Vec<Usage>,
 }
 
 /// An answer that ended well.
@@ -95,7 +98,22 @@ pub fn judge_body(declared: Framing, body: &[u8], evidence: &Evidence, route: &R
         return Err(Reason::ToolsUnseen.into());
     }
     // A body shows the usage of its last call at most.
-    Ok(EndedWell { terms, usage: Usage::total(&evidence.call_usages).or(usage) })
+    Ok(EndedWell {
+        terms,
+        usage: Usage::total(&evidence.call_usages).max(Usage::total(&evidence.fetch_usages)).or(usage),
+    })
+}
+
+/// The same for a model's own reply, which may call the app's tools. It must be in a known format, and state its end.
+pub fn judge_reply(framing: Framing, body: &[u8], hung_up: bool, route: &Route) -> Result<Usage, Refusal> {
+    match read(framing, body, route) {
+        Ok((End::LastEvent, judge, ended)) if judge.text.is_known => Ok(ended.usage),
+        // An SDK may hang up on the last event of a reply that has said what went wrong.
+        Err(refusal) if !matches!(refusal.reason, Reason::Unfinished | Reason::EmptyAnswer) || !hung_up => Err(refusal),
+        _ if hung_up => Err(aborted()),
+        Ok((End::Stated, judge, ended)) if judge.text.is_known => Ok(ended.usage),
+        _ => Err(Reason::Unfinished.into()),
+    }
 }
 
 /// How the body ends, what its records have shown, and what it says if that end is good.
@@ -133,11 +151,4 @@ fn has_prose(body: &[u8]) -> bool {
 
 fn aborted() -> Refusal {
     Reason::Aborted.into()
-}
-
-/// Anything but nothing, `false`, 0, and an empty text, array or object.
-fn is_set(value: Node) -> bool {
-    let is_empty =
-        (value.is_array() && value.items().next().is_none()) || (value.is_object() && value.members().next().is_none());
-    !(is_empty || matches!(value.raw(), "" | "null" | "false" | "0" | "\"\""))
 }

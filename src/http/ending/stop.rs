@@ -27,9 +27,15 @@ pub struct Stops {
     answers: Vec<Option<bool>>,
     /// How many good reasons have come.
     pub good: usize,
+    /// Whether a stop to call a tool is a good one.
+    may_call_tools: bool,
 }
 
 impl Stops {
+    pub fn new(may_call_tools: bool) -> Self {
+        Self { may_call_tools, ..Self::default() }
+    }
+
     /// Whether a record says that a model has stopped well.
     pub fn of_call(record: Node) -> Result<bool, Reason> {
         let mut stops = Self::default();
@@ -52,7 +58,9 @@ impl Stops {
                 if NAMES.has(&name) {
                     // Beside a `finish_reason`, vLLM's `stop_reason` is the token or text that it stopped at.
                     if !(spelt_like(&name, "stop_reason") && *has_finish_reason) {
-                        stopped = stopped.max(Some(is_good(value)?));
+                        let verdict = is_good(value);
+                        let is_wanted_call = self.may_call_tools && verdict == Err(Reason::ToolCall);
+                        stopped = stopped.max(Some(is_wanted_call || verdict?));
                     }
                 } else if value.is_object() {
                     objects.push(value);

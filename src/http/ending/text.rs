@@ -1,7 +1,6 @@
 //! Whether an answer says anything.
 
 use super::failure::{DEPTH, ENVELOPES};
-use super::is_set;
 use crate::json::spelling::{Names, names};
 use crate::json::{Node, spelt_like};
 use crate::text::is_blank;
@@ -51,7 +50,7 @@ impl Text {
                 self.unlisted.push_str(&value.word());
                 // An answer may be a table or a number. A list of `content` is the table's to read.
                 let is_parts = name == "content" && value.is_array();
-                self.is_needed |= is_parts && !is_set(value);
+                self.is_needed |= is_parts && !value.is_set();
                 // Beside its `text`, the result of an SDK has the `response` that it came in.
                 let is_carrier = name == "response" && record.field("text").text().is_some();
                 self.has_media |=
@@ -82,7 +81,7 @@ impl Text {
 }
 
 fn is_data(value: Node) -> bool {
-    is_set(value) || matches!(value.raw(), "0" | "false")
+    value.is_set() || matches!(value.raw(), "0" | "false")
 }
 
 /// Local servers pass a model's reasoning on between `<think>` and `</think>`.

@@ -37,6 +37,7 @@ impl Usage {
 
     /// A stream's counts grow from one record to the next, so the highest is the whole.
     pub fn find(&mut self, record: Node, depth: usize) {
+        record.items().filter(|_| depth == 0).for_each(|item| self.find(item, 1));
         let (mut own, mut more_input, mut more_output) = (Self::default(), 0u32, 0u32);
         for (name, value) in record.members() {
             match value.raw().parse::<u32>() {
@@ -58,6 +59,13 @@ impl Usage {
             calls.iter().map(count).reduce(|one, other| Some(one?.saturating_add(other?))).flatten()
         };
         Self { input_tokens: sum(|it| it.input_tokens), output_tokens: sum(|it| it.output_tokens) }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.max(other.input_tokens),
+            output_tokens: self.output_tokens.max(other.output_tokens),
+        }
     }
 
     pub fn or(self, other: Self) -> Self {

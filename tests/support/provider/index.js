@@ -13,7 +13,8 @@ const FORMATS = [
 
 /**
  * `script(body, text)` gives what the model says: `{ text, reasoning, calls: [{ name, input }] }`. It may add `isCut` for
- * a token limit, `status` for an error, `closesAfter` so many events, or a promise that the last event `waitsFor`.
+ * a token limit, `status` for an error, `closesAfter` so many events and perhaps a `lastEvent`,
+ * or a promise that the last event `waitsFor`.
  */
 export function provider(script = () => ({ text: 'You get 25 days.' })) {
   const it = { script, requests: [] }
@@ -46,8 +47,8 @@ export function provider(script = () => ({ text: 'You get 25 days.' })) {
   return it
 }
 
-function streamOf(all, { closesAfter, waitsFor }, signal) {
-  const events = all.slice(0, closesAfter)
+function streamOf(all, { closesAfter, lastEvent = [], waitsFor }, signal) {
+  const events = all.slice(0, closesAfter).concat(lastEvent)
   async function pull(controller) {
     if (events.length === 1) await waitsFor
     if (signal.aborted) throw signal.reason

@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { createConsumer, ROOT } from '../consumer.js'
 import { filesOf } from '../recipes/files.js'
-import { listen } from '../server.js'
 import { DOCUMENTS, PEOPLE } from './script.js'
 
 export const CHAT = Object.fromEntries(filesOf('docs/chat.md'))
@@ -20,7 +19,7 @@ export async function createApp(files) {
     writeFileSync(
       join(app.folder, name),
       code.replace(
-        /^import \{ createGate,?(.*)\} from 'mayread'\n/m,
+        /^import \{ createGate,?(.*)\} from 'mayread'.*\n/m,
         (_, rest) => `${imports}${rest.trim() && `import {${rest}} from 'mayread'\n`}`,
       ),
     )
@@ -37,18 +36,6 @@ export const linesAboutCache = (...files) =>
         line,
       ),
     )
-
-/** The server that the scripted models report to. Calls wait while `held` is a promise. */
-export async function startModel() {
-  const model = { calls: 0, fails: false }
-  const server = await listen(async (_, response) => {
-    model.calls++
-    await model.held
-    response.end(String(model.fails))
-  })
-  onTestFinished(server.stop)
-  return Object.assign(model, { url: server.url })
-}
 
 /** Fills a database that has the schema of docs/chat.md, and gives the part of a driver that changes and reads it. */
 export async function seedDatabase(all) {

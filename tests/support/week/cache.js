@@ -17,5 +17,5 @@ export function createGate(options) {
   const calling = (field) => (_, compute) => async (principal, input, call) => ({
     [field]: await compute(input, contextOf(principal, call)),
   })
-  return { wrap: calling('value'), stream: calling('chunks'), purge() {} }
+  return { wrap: calling('value'), stream: calling('chunks'), modelFetch: () => fetch, purge() {} }
 }

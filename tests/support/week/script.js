@@ -10,11 +10,13 @@ export const DOCUMENTS = {
 }
 export const UPLOAD = { id: 'new', workspace: 'uk', body: 'Leave at new year is extra' }
 
+export const COLLEAGUE = ['a colleague', "a colleague's follow-up"]
+
 const [FIRST, NEXT] = ['How much leave?', 'And is it paid?']
 
 /**
  * Plays the week, and gives each reply with whether the model was called for it, and the rows that were saved.
- * `app` is a recipe's driver, and `model` the server that its scripted model reports to.
+ * `app` is a recipe's driver, and `model` the scripted model.
  */
 export async function playWeek(app, model) {
   const [replies, called] = [{}, {}]
@@ -62,8 +64,11 @@ export async function playWeek(app, model) {
   return { replies, called, rows: await app.rows() }
 }
 
-/** `play(mode)` plays the week on a new app: with no cache, as the recipe is, or with sharing. */
-export async function expectSameWeek(play) {
+/**
+ * `play(mode)` plays the week on a new app: with no cache, as the recipe is, or with sharing. `repliesHit` are the steps
+ * that hit although their answers do not, in a recipe with `modelFetch`.
+ */
+export async function expectSameWeek(play, repliesHit = [...COLLEAGUE, 'a booking in a9']) {
   const [plain, cached, shared] = [await play('none'), await play('recipe'), await play('shared')]
   const text = (step) => plain.replies[step].text
   // The week would prove nothing if its events did not show in the answers.
@@ -82,8 +87,8 @@ export async function expectSameWeek(play) {
     expect(withoutIds(run.rows)).toEqual(withoutIds(plain.rows))
   }
   const own = ['a repeat', 'another repeat', 'the same follow-up', 'before an upload', 'the last of a quota']
-  expect(hits(cached)).toEqual(own)
-  expect(hits(shared)).toEqual(expect.arrayContaining([...own, 'a colleague', "a colleague's follow-up"]))
+  expect(hits(cached).sort()).toEqual([...own, ...repliesHit].sort())
+  expect(hits(shared)).toEqual(expect.arrayContaining([...own, ...COLLEAGUE]))
 
   const ids = shared.rows.chats.flatMap(({ messages }) => messages.flatMap(({ id }) => id ?? []))
   expect(new Set(ids).size).toBe(ids.length)

@@ -19,7 +19,7 @@ import { type Audience, type Parts, Rephrasings } from './search.ts'
 export const rephraseWith =
   (parts: Parts): Rephrase =>
   async (call, missed, { lookUp, storeKeys }) => {
-    const [{ gate, reader, report }, { question, read }] = [call, missed]
+    const [{ gate, reader, policy, report }, { question, read }] = [call, missed]
     if (!question.text || !read || read.failure) return missed
     const { head, topic, text } = question
     const withoutText = question.body.subarray(0, text.start)
@@ -29,7 +29,7 @@ export const rephraseWith =
       body: withoutText,
       isHashed: false,
       revisions: read.revisions,
-      share: gate.share,
+      ...policy,
     })
     const { tenantGeneration: tenant, principalGeneration: principal } = read.held[0] ?? {}
     const audiences: Audience[] = []

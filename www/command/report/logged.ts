@@ -4,6 +4,7 @@ import { fromJson } from '../../proxy/kinds.ts'
 
 /** What the report uses of a decision. Those of 0.1.0 have no time, request id, versions or saving. */
 export interface Logged {
+  level: Decision['level']
   outcome: Decision['outcome']
   reason: string
   notStored: string | undefined
@@ -63,6 +64,7 @@ function decisionOf(value: unknown, depth: number): Logged | undefined {
 function read(fields: Fields): Logged {
   const saved = fieldsOf(fields.saved)
   return {
+    level: fields.level === 'model' ? 'model' : 'answer',
     outcome: fields.outcome as Logged['outcome'],
     reason: fields.reason as string,
     notStored: text(fields.notStored),

@@ -19,6 +19,7 @@ const REMEDIES: Partial<Record<Reason, string>> = {
   ttl_zero: 'The TTL is 0, or the cache headers of the answer give it no lifetime.',
   no_store: 'The origin asked that the answer not be stored.',
   key_bypass: 'The route is set not to be cached.',
+  other_endpoint: 'The call was to an endpoint that is not cached, such as that for embeddings.',
   method: 'The request was no GET or POST.',
   status: 'The origin gave another status than 200.',
   aborted: 'The client hung up before the answer ended.',

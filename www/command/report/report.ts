@@ -21,7 +21,7 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
   const isSelected = selectorOf(options)
   const isAudit = options.source !== undefined || options.person !== undefined
   const audit = isAudit ? new Audit(options.json === true) : undefined
-  const tallies = new Map<boolean, Tally>()
+  const tallies = new Map<string, Tally>()
   const read = { lines: 0, decisions: 0, withoutTime: 0 }
 
   const progress = process.stderr.isTTY && setInterval(() => showProgress(`${number(read.lines)} lines`), PROGRESS_MS)
@@ -35,8 +35,9 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
           read.decisions++
           if (decision.time === undefined) read.withoutTime++
           if (!isSelected(decision)) continue
-          if (!tallies.has(decision.shadow)) tallies.set(decision.shadow, new Tally())
-          tallies.get(decision.shadow)?.add(decision)
+          const key = `${decision.shadow} ${decision.level}`
+          if (!tallies.has(key)) tallies.set(key, new Tally(decision))
+          tallies.get(key)?.add(decision)
           audit?.add(decision)
         }
         if (audit?.isFull) await print(audit.take())
@@ -55,7 +56,8 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
   if (read.withoutTime > 0 && (options.since ?? options.until) !== undefined)
     warn(`${number(read.withoutTime)} decisions have no time, and were left out`)
   if (tallies.size === 0) warn(`none of the ${number(read.decisions)} decisions fits these options. Ids are exact`)
-  const modes = [false, true].flatMap((shadow) => tallies.get(shadow)?.summary(shadow) ?? [])
+  // One question may be an answer's miss and then several calls to a model, so each level is counted by itself.
+  const modes = [...tallies].sort(([one], [other]) => (one < other ? -1 : 1)).map(([, tally]) => tally.summary())
 
   if (options.html !== undefined && modes.length > 0) await writePage(options.html, modes, options)
   if (audit) await print(audit.take())

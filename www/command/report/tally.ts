@@ -6,10 +6,11 @@ import { type Stretch, Timeline } from './timeline.ts'
 const SHOWN_CAUSES = 12
 const SHOWN_SOURCES = 10
 
-/** What `--json` prints for one mode. A name is `null` for all those past the limit on names. */
+/** What `--json` prints for one mode and one level. A name is `null` for all those past the limit on names. */
 export interface Summary extends Omit<Counts, 'add'> {
   /** In shadow mode every figure is what would have happened. */
   shadow: boolean
+  level: Logged['level']
   hitRate: number
   /** In milliseconds. `null` if no decision has a time. */
   first: number | null
@@ -21,14 +22,19 @@ export interface Summary extends Omit<Counts, 'add'> {
   tenants: ({ tenantId: string | null } & Omit<Counts, 'add'>)[]
 }
 
-/** Adds up the decisions of one mode. Its memory does not grow with their number. */
+/** Adds up the decisions of one mode and one level. Its memory does not grow with their number. */
 export class Tally {
   readonly #total = new Counts()
   readonly #timeline = new Timeline()
   readonly #tenants = new ByName(() => new Counts())
   readonly #causes = new ByName<{ requests: number; reason?: string; remedy?: string }>(() => ({ requests: 0 }))
   readonly #refusedSources = new ByName(() => ({ refusals: 0 }))
+  readonly #kind: Pick<Logged, 'shadow' | 'level'>
   #withoutTime = 0
+
+  constructor({ shadow, level }: Logged) {
+    this.#kind = { shadow, level }
+  }
 
   add(decision: Logged): void {
     const { outcome, time, tenantId, refusedEntries } = decision
@@ -44,7 +50,7 @@ export class Tally {
     if (cause.requests++ === 0) Object.assign(cause, { reason, remedy: remedyFor(decision) })
   }
 
-  summary(shadow: boolean): Summary {
+  summary(): Summary {
     const { first, last } = this.#timeline
     const causes = [...this.#causes.values.values()] as Summary['causes']
     const refusedSources = [...this.#refusedSources.values].map(([key, { refusals }]) => {
@@ -53,7 +59,7 @@ export class Tally {
     })
     const tenants = [...this.#tenants.values].map(([tenantId, counts]) => ({ tenantId, ...counts }))
     return {
-      shadow,
+      ...this.#kind,
       ...this.#total,
       hitRate: this.#total.hits / (this.#total.requests || 1),
       first: first <= last ? first : null,

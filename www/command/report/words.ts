@@ -42,8 +42,10 @@ export function period({ first, last, requestsWithoutTime }: Summary): string {
   return `From ${shown(first)} to ${shown(last)} UTC.${without}`
 }
 
-export const titleOf = ({ shadow }: Summary): string =>
-  shadow ? 'What the cache would have saved, in shadow mode' : 'What the cache saved'
+export function titleOf({ shadow, level }: Summary): string {
+  const cache = level === 'model' ? 'the cache of model calls' : 'the cache'
+  return shadow ? `What ${cache} would have saved, in shadow mode` : `What ${cache} saved`
+}
 
 /** Each a label, a figure and a note on it. */
 export function headlines(summary: Summary): [string, string, string][] {

@@ -51,6 +51,8 @@ export function createCaches(world: World): Caches {
     share: world.share,
     ttlSeconds: TTL_MINUTES * 60,
     now: () => world.minutes * 60_000,
+    // The page shows an outage in its trace.
+    onError() {},
     onDecision: (decision) => void decisions.push(decision),
   })
   const runs = new Map<string, Run>()
@@ -59,7 +61,7 @@ export function createCaches(world: World): Caches {
 
   return {
     // A gate of its own, as what `gate.filter` allows a person also guards that person's next answers.
-    ordinary: createOrdinaryCache(world, createGate(access)),
+    ordinary: createOrdinaryCache(world, createGate({ ...access, onError() {} })),
     async mayread(person, question) {
       const reply = await guarded(principalOf(person), question).catch(refused)
       const decision = decisions.pop()

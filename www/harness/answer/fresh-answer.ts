@@ -8,6 +8,7 @@ import type { Call } from '../call/call.ts'
 import type { Leader } from '../coalesce/leader.ts'
 import { isRulesFailure } from '../error.ts'
 import { ChunkBuffer } from '../limits/chunk-buffer.ts'
+import { purgeQuestion } from '../lookup/generations.ts'
 import type { Lookup } from '../lookup/lookup.ts'
 import { entryIdOf } from '../lookup/snapshot.ts'
 import { SourceAccumulator } from '../sources/accumulator.ts'
@@ -41,6 +42,8 @@ interface FreshAnswerOptions {
   requireReceipt: boolean
   joined: Joined
   listing: Listing
+  /** Those who inherit its sources, its terms and its failure. */
+  outer: Recipient[]
 }
 
 export class FreshAnswer {
@@ -62,10 +65,10 @@ export class FreshAnswer {
   #usage: Usage = {}
 
   constructor(call: Call, options: FreshAnswerOptions) {
-    const { gate, reader } = call
-    const { lookup, leader, route, requireReceipt, joined, listing } = options
+    const { gate, reader, policy } = call
+    const { lookup, leader, route, requireReceipt, joined, listing, outer } = options
     const read = lookup.kind === 'miss' ? lookup.read : undefined
-    const state: AnswerState = { share: gate.share, checkFresh: gate.checkFresh, requireReceipt }
+    const state: AnswerState = { level: policy.level, share: policy.share, checkFresh: gate.checkFresh, requireReceipt }
     if (lookup.kind === 'hit') state.isShadowed = true
     else if (!read) state.givenUp = state.notStored = lookup.reason
     this.call = call
@@ -73,20 +76,23 @@ export class FreshAnswer {
     this.isBypassed = lookup.kind === 'bypass'
     this.leader = leader
     this.sources = new SourceAccumulator(state, (next) => leader?.follow(next, this.sources.usedIds.size > 0))
-    this.recipients = [this.sources, ...joined.answers.map(({ sources }) => sources), listing]
+    this.recipients = [this.sources, ...outer]
     this.open = {
       gate,
       reader,
       sources: this.sources,
       listing,
-      modelCalls: new ModelCalls(route, refuse.bind(undefined, this.sources, this.recipients.slice(1))),
+      modelCalls: new ModelCalls(route, refuse.bind(undefined, this.sources, outer)),
       key: read?.ownKey,
+      generations: read?.held.flatMap((it) => it.questionGeneration ?? []) ?? [],
+      isRegenerated: lookup.kind === 'miss' && lookup.question.regenerate,
+      replies: new Set(),
       outer: joined.answers,
     }
     // A bypassed call may rest on history that the server holds, and so may an answer that is built on it.
     if (lookup.kind === 'bypass') this.#failOuter()
     // Whoever asked for a new answer did not ask to replace everyone's.
-    if (lookup.kind === 'miss' && lookup.question.regenerate) tell(this.recipients, termsNote({ private: true }))
+    if (this.open.isRegenerated && policy.level === 'answer') tell(this.recipients, termsNote({ private: true }))
   }
 
   /** The id that its entry will have, while it may be stored. */
@@ -100,14 +106,17 @@ export class FreshAnswer {
   async begin(): Promise<void> {
     const { gate, report } = this.call
     report.originStarts()
-    await startTracking()
-    watchModelCalls(innermostCalls)
+    // No call joins a model's reply, so a gate that caches those alone does not pay for tracking.
+    if (this.call.policy.level === 'answer') {
+      await startTracking()
+      watchModelCalls(innermostCalls)
+    }
     if (this.open.key) this.#madeAt = gate.now()
   }
 
   /** Runs the origin's work, so that the calls which it makes join this answer. */
   enter<T>(work: () => T): T {
-    return within(this.open, work)
+    return this.call.policy.level === 'answer' ? within(this.open, work) : work()
   }
 
   /** A buffer for bytes that are held back until their receipt is known. It is emptied when the answer ends. */
@@ -143,9 +152,22 @@ export class FreshAnswer {
     }
   }
 
+  /** What a model's reply cost, which `judge` finds by itself for an answer. */
+  set usage(usage: Usage) {
+    this.#usage = usage
+  }
+
+  /** After the origin has thrown. A reply may be what it choked on, and would otherwise make it throw for a day. */
+  async discardReplies(): Promise<void> {
+    const { gate, client } = this.call
+    const keys = client.signal?.aborted ? [] : [...this.open.replies]
+    // `onError` hears of a store that fails.
+    await Promise.allSettled(keys.map((key) => purgeQuestion(gate, key)))
+  }
+
   /** Gives up storing the answer and any that is built on it. Its sources are still checked until it ends. */
   doNotStore(refusal: Refusal): Reason {
-    refuse(this.sources, this.recipients.slice(1), refusal)
+    refuse(this.sources, this.#options.outer, refusal)
     return refusal.reason
   }
 
@@ -160,7 +182,10 @@ export class FreshAnswer {
     if (!sources.isOpen) return false
     const { lookup, joined, listing } = this.#options
     const guardTerms: Terms[] = []
-    for (const guard of lookup.kind === 'miss' && !sources.state.notStored ? listing.guardsSince(call.began) : []) {
+    const isAnswer = call.policy.level === 'answer'
+    for (const guard of isAnswer && lookup.kind === 'miss' && !sources.state.notStored
+      ? listing.guardsSince(call.began)
+      : []) {
       sources.addGuards(guard)
       if (guard.terms) guardTerms.push(guard.terms)
     }
@@ -176,10 +201,11 @@ export class FreshAnswer {
       },
     })
     // An answer that is built on this one may begin long after this one's search.
-    if (!listing.isForClient) listing.add({ receipt: { ...own, terms: { ...own.terms, refusal: undefined } } })
+    if (isAnswer && !listing.isForClient)
+      listing.add({ receipt: { ...own, terms: { ...own.terms, refusal: undefined } } })
     for (const buffer of this.#buffers) buffer.clear()
     this.#describe(state)
-    if (this.#usage.outputTokens !== undefined) this.open.outer.at(-1)?.modelCalls.usages.push(this.#usage)
+    if (isAnswer && this.#usage.outputTokens !== undefined) this.open.outer.at(-1)?.modelCalls.usages.push(this.#usage)
     joined.leave()
     const { notStored } = state
     let isStored = false
@@ -221,6 +247,7 @@ export class FreshAnswer {
       call.gate.onError(error, 'origin')
     }
     this.#failOuter()
+    await this.discardReplies()
     await this.end('origin_failed')
     return block
   }
@@ -239,7 +266,7 @@ export class FreshAnswer {
   }
 
   #failOuter(): void {
-    tell(this.recipients.slice(1), refusalNote('nested_failed'))
+    tell(this.#options.outer, refusalNote('nested_failed'))
   }
 
   /** Writes the receipt to the decision, and why the answer is not stored if it is not. */

@@ -36,7 +36,7 @@ export async function keep(call: Call, ended: Ended, pieces: Pieces): Promise<bo
 }
 
 async function store(call: Call, { read, entry, onStored, sources, leader }: Ended, pieces: Pieces): Promise<boolean> {
-  const { gate, report } = call
+  const { gate, policy, report } = call
   if (read.failure) throw read.failure
   const { receipt } = sources
   const readable = [...receipt.used, ...receipt.guards]
@@ -46,9 +46,8 @@ async function store(call: Call, { read, entry, onStored, sources, leader }: End
     ids,
     readable.some(([, version]) => version),
   )
-  const { ttlSeconds, share } = gate
   const lengths = { ownLength: lengthOf(pieces.own), sharedLength: lengthOf(pieces.shared) }
-  const answer: WholeAnswer = { snapshot: read, ttlSeconds, share, receipt, reply, ...entry, ...lengths }
+  const answer: WholeAnswer = { snapshot: read, ...policy, receipt, reply, ...entry, ...lengths }
   const admit = (existing?: SharedRecords): Admission | undefined => {
     const verdict = rules.admit(answer, gate.now(), existing)
     if (typeof verdict !== 'string') return verdict

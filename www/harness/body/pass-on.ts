@@ -30,6 +30,8 @@ interface FreshBody {
   afterHangUp: 'store' | 'linger' | 'drop'
   /** Whether the host keeps the process running after the body has closed. If not, it closes once the answer is stored. */
   hasBackground: boolean
+  /** Set if its end is to be judged even though it will not be stored. It hears how that went, however the body ends. */
+  onJudged?: ((flaw: Refusal | undefined) => void) | undefined
   /** Hears of an error of `chunks` before the client does. */
   onBreak(error: unknown): unknown
   judge(copy: Bytes, hungUp: boolean): Terms | Refusal
@@ -39,20 +41,22 @@ interface FreshBody {
 /** Gives the stream for the client, and ends the answer when its body ends. */
 export function passOn(answer: FreshAnswer, body: FreshBody): ReadableStream<Uint8Array> {
   const { call, sources, leader } = answer
+  const isUnwanted = (): boolean => Boolean(sources.state.notStored) && !body.onJudged
   if (body.sourcesDue === 'at_once') leader?.expectSources()
   const guard = new Guard(body.chunks, answer, {
     onBreak: body.onBreak,
     onProgress(hasChunk) {
       if (hasChunk && body.sourcesDue !== 'by_its_end') leader?.expectSources()
-      if (sources.state.notStored && recorder.hasCopy) recorder.dropCopy(SHORT_BYTES)
+      if (isUnwanted() && recorder.hasCopy) recorder.dropCopy(SHORT_BYTES)
     },
   })
   const recorder: BodyRecorder = new BodyRecorder(
     guard,
     // Even an answer that is not stored is read ahead, so that a short one ends though nobody reads it.
-    sources.state.notStored ? SHORT_BYTES : call.gate.answerBytes,
+    isUnwanted() ? SHORT_BYTES : call.gate.answerBytes,
     {
       budget: call.gate.budget,
+      mayEndByCancel: call.policy.level === 'model',
       lingerMs() {
         if (body.afterHangUp !== 'linger' || !recorder.hasCopy || 'reason' in body.judge(recorder.bytes, true)) return 0
         answer.outliveClient()
@@ -88,9 +92,11 @@ async function follow(answer: FreshAnswer, body: FreshBody, recorder: BodyRecord
 function piecesOf(answer: FreshAnswer, body: FreshBody, recorder: BodyRecorder, end: RecordingEnd): Pieces | Reason {
   const hungUp = end === 'cancelled'
   const isDropped = hungUp && (body.afterHangUp !== 'store' || !recorder.hasCopy)
-  const reason = answer.sources.state.notStored ?? NOT_WHOLE[end] ?? (isDropped ? 'aborted' : undefined)
-  if (reason || !recorder.hasCopy) return answer.doNotStore({ reason: reason ?? 'buffer_full' })
-  const terms = body.judge(recorder.bytes, hungUp)
+  const { notStored } = answer.sources.state
+  const flaw = NOT_WHOLE[end] ?? (isDropped ? 'aborted' : recorder.hasCopy ? undefined : 'buffer_full')
+  const reason = (body.onJudged ? undefined : notStored) ?? flaw
+  const terms = reason ? { reason } : body.judge(recorder.bytes, hungUp)
+  body.onJudged?.('reason' in terms ? terms : undefined)
   if ('reason' in terms) return answer.doNotStore(terms)
   answer.outliveClient()
   tell(answer.recipients, termsNote(terms))

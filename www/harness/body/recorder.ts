@@ -15,6 +15,8 @@ interface RecorderOptions {
   isRequest?: boolean
   /** Asked when the client hangs up: for how much longer the body may be copied. */
   lingerMs?(): number
+  /** Set if the body may be whole when its reader cancels. That reader then waits for `beforeEnd` too, and so keeps a worker alive. */
+  mayEndByCancel?: boolean
 }
 
 /**
@@ -121,10 +123,11 @@ export class BodyRecorder {
         controller.error(error)
       }
     }
-    const cancel = (reason: unknown): void => {
+    const cancel = (reason: unknown): Promise<void> | undefined => {
       this.#isLeft = true
       this.cancel(reason)
       if (this.#isDropped) this.dropCopy()
+      return this.#options.mayEndByCancel ? beforeEnd : undefined
     }
     // With no queue, an error cannot overtake the chunks that came before it.
     return new ReadableStream({ pull, cancel }, { highWaterMark: 0 })

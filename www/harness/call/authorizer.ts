@@ -29,6 +29,8 @@ export async function ask(caller: Asker, ids: string[]): Promise<Reply> {
  */
 export async function askVersions(caller: Asker, ids: string[], hasVersions: boolean): Promise<Reply> {
   const { authorizerKeepsVersions, catalog } = caller.gate
+  if (ids.length === 0)
+    return { tenantId: caller.reader.identity.tenantId, granted: [], denied: [], versions: [], catalog: undefined }
   if (authorizerKeepsVersions || (hasVersions && !catalog)) return ask(caller, ids)
   return copyReply(caller, ids, ids, await askCatalog(caller, ids))
 }

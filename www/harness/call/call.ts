@@ -5,6 +5,7 @@
 import type { Breaker } from '../limits/breaker.ts'
 import type { MemoryBudget } from '../limits/memory-budget.ts'
 import type { Moment } from '../limits/tick.ts'
+import type { Level } from '../wasm/rules.ts'
 import type { Client } from './observer.ts'
 import type { Reader } from './reader.ts'
 import type { Report } from './report.ts'
@@ -38,6 +39,12 @@ export interface Call extends Caller {
   reader: Reader
   report: Report
   began: Moment
+  policy: Policy
+}
+
+/** How an entry is kept. An answer has its gate's settings, and a model's reply those of its `modelFetch`. */
+export interface Policy extends Pick<Settings, 'ttlSeconds' | 'share'> {
+  level: Level
 }
 
 /** Gives a function that keeps one value for each gate, so that a phase's own state stays in that phase's file. */

@@ -11,7 +11,7 @@ export interface Reported {
   client: Client
   ctx?: WorkerContext | undefined
   /** Called when a decision is sent, and not if nobody listens. */
-  describe(decision: Decision): Pick<Decision, 'route' | 'status' | 'requestId'>
+  describe(decision: Decision): Pick<Decision, 'route' | 'status' | 'requestId'> & Partial<Decision>
 }
 
 /** Gathers one request's decision, and gives it to `onDecision` once. Nothing can read it back and act on it. */
@@ -40,6 +40,7 @@ export class Report {
     this.#startedAt = gate.onDecision || gate.observer ? performance.now() : 0
     this.#decision = {
       time: '',
+      level: 'answer',
       outcome: 'miss',
       reason: 'no_entry',
       shadow: gate.shadow,
@@ -75,10 +76,14 @@ export class Report {
   decide(outcome: Decision['outcome'], reason: Reason, error?: unknown): void {
     this.write({ outcome, reason })
     // A hit may have found no memory to be sent from.
-    if (outcome !== 'hit') delete this.#decision.saved
+    if (outcome !== 'hit') this.dropSaving()
     // An answer that was reported early, as nobody was reading it, can still be blocked, and that must be heard.
     if (outcome === 'blocked') this.#isSent = false
     this.writeError(error)
+  }
+
+  dropSaving(): void {
+    delete this.#decision.saved
   }
 
   writeReceipt(receipt: Receipt): void {

@@ -22,7 +22,8 @@ import { printErrors } from './print-errors.ts'
 import { copyRevisions } from './revisions.ts'
 
 const MIB = 2 ** 20
-const MAX_TTL_SECONDS = 365 * 86_400
+export const MAX_TTL_SECONDS = 365 * 86_400
+export const REPLY_TTL_SECONDS = 86_400
 const MAX_SECRETS = 4
 
 export interface Settings {
@@ -122,7 +123,7 @@ export function readSettings(options: GateOptions): Settings {
   }
 }
 
-const ttl: Rule = {
+export const ttl: Rule = {
   test: (value) => typeof value === 'number' && value >= 0 && value <= MAX_TTL_SECONDS,
   expected: `a number from 0 to ${MAX_TTL_SECONDS}`,
 }

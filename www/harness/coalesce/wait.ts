@@ -23,6 +23,7 @@ interface Waited {
   lookup?: Hit | Miss
   /** Present if identical requests may wait for this one's answer. */
   leader?: Leader
+  hasWaited?: boolean
   /** Present if it may regroup: which of the leader's ids this reader may read. */
   view?: string | undefined
   /** Whether the request that it waited for has gone. That wait does not count. */
@@ -46,15 +47,20 @@ export async function coalesce(call: Call, missed: Miss): Promise<Waited> {
     const read = await withGenerations(call, lookup.read)
     // With the middleware on a route twice, the identical request is the one that this one runs for.
     const isNested = enclosingAnswers(call.reader).some(({ key }) => key === read.ownKey)
-    if (read.failure || gate.shadow || missed.question.regenerate || isNested) return { lookup: { ...lookup, read } }
+    if (read.failure || gate.shadow || missed.question.regenerate || isNested)
+      return { ...waited, lookup: { ...lookup, read } }
 
     const { own, shared } = flightKeys(read)
     const group = view === undefined ? [] : shared.map((key) => `${key} ${view}`)
     const awaited = waits === 0 ? [own, ...shared] : waits === 1 && view !== undefined ? [own, ...group] : []
     const flight = awaited.map((key) => answersOf(gate).find(key, read.tick)).find(Boolean)
     if (!flight)
-      return { lookup: { ...lookup, read }, leader: new Leader(call, { own, shared: [...shared, ...group] }) }
-    waited = { view, ...(await waitFor(call, lookup, flight, deadline, waits === 0)) }
+      return {
+        ...waited,
+        lookup: { ...lookup, read },
+        leader: new Leader(call, { own, shared: [...shared, ...group] }),
+      }
+    waited = { view, hasWaited: true, ...(await waitFor(call, lookup, flight, deadline, waits === 0)) }
   }
 }
 

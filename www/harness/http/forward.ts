@@ -24,6 +24,8 @@ export async function forward(
   const refusal = settled ? { reason: settled } : verdict.refusal
   if (refusal) answer.doNotStore(refusal)
   else tell(answer.recipients, termsNote(terms))
+  // A framework such as Hono turns what a route throws into this status.
+  if (origin.response.status === 500) await answer.discardReplies()
   if (body === null) {
     await answer.end(refusal?.reason ?? answer.doNotStore({ reason: 'empty_answer' }))
     return rebuilt(origin, null)
@@ -41,7 +43,10 @@ export async function forward(
     sourcesDue: isLate ? 'by_its_end' : origin.isGet ? 'at_once' : 'with_its_text',
     afterHangUp: verdict.follows ? withParts : 'store',
     hasBackground,
-    onBreak: (error) => call.client.signal?.aborted || call.gate.onError(error, 'origin'),
+    onBreak(error) {
+      if (!call.client.signal?.aborted) call.gate.onError(error, 'origin')
+      return answer.discardReplies()
+    },
     judge(copy, hungUp) {
       const evidence = { isWhole: origin.isWhole, isDeclared: answer.isComplete, hungUp }
       return refusal ?? answer.judge(verdict.framing, copy, evidence)
@@ -51,7 +56,10 @@ export async function forward(
   return rebuilt(origin, passed)
 }
 
-function rebuilt({ response, headers }: OriginResponse, body: ReadableStream<Uint8Array> | null): Response {
+export function rebuilt(
+  { response, headers }: Pick<OriginResponse, 'response' | 'headers'>,
+  body: ReadableStream<Uint8Array> | null,
+): Response {
   const { status, statusText, webSocket } = response as Response & { webSocket?: unknown }
   if (!webSocket && !headers.has('content-encoding')) return new Response(body, { status, statusText, headers })
   // On Workers, a copy keeps an upgraded connection, and whether its body is encoded already.

@@ -43,7 +43,7 @@ export async function replayThrough(
   return new Response(response === shown ? body : response.body, { status: response.status, headers })
 }
 
-function unpack({ answer, entryId, isSimilar }: Hit): { headers: Record<string, string>; bytes: Bytes } {
+export function unpack({ answer, entryId, isSimilar }: Hit): { headers: Record<string, string>; bytes: Bytes } {
   const end = answer.indexOf(LINE_FEED)
   // In workerd, an object makes a response in half the time that a list of pairs takes.
   const headers: Record<string, string> = Object.fromEntries(JSON.parse(decode(answer.subarray(0, end))))

@@ -66,7 +66,7 @@ const bypass = (reason: Refusal['reason'], body?: BodyRecorder): Incoming => ({
 })
 
 /** The whole body, or a bypass if it breaks off, exceeds the limit or finds no memory. */
-async function readBody(request: Request, declared: string | null, gate: GateState): Promise<Bytes | Incoming> {
+export async function readBody(request: Request, declared: string | null, gate: GateState): Promise<Bytes | Incoming> {
   const { requestBytes: limit, budget } = gate
   if (Number(declared) > limit) return bypass('request_too_large')
   // The server holds a body to its declared length, and `arrayBuffer` is far faster than reading a stream.

@@ -16,15 +16,15 @@ const recentOf = perGate(
 )
 
 /** For the option `explain`, and for advice: reports what set a miss apart from a recent request of its tenant. */
-export function explain({ gate, reader, report }: Call, { question, read }: Miss): void {
+export function explain({ gate, reader, policy, report }: Call, { question, read }: Miss): void {
   const isAsked = gate.explain && gate.onDecision !== undefined
-  if (!read || read.failure || (!isAsked && gate.advisor.hasHit(report.route))) return
+  if (!read || read.failure || (!isAsked && (policy.level === 'model' || gate.advisor.hasHit(report.route)))) return
   const { tenantId, principalId, groups, attributes = {} } = reader.principal
   const others: HeaderList = [
     ['name', question.request ? '' : report.route],
     ['revisions', JSON.stringify(read.revisions)],
     // Where people share, another reader explains a miss only if nothing else does.
-    [gate.share === 'principal' ? 'reader' : '~reader', JSON.stringify([principalId, groups?.toSorted()])],
+    [policy.share === 'principal' ? 'reader' : '~reader', JSON.stringify([principalId, groups?.toSorted()])],
   ]
   for (const [name, value] of Object.entries(attributes)) others.push([`attributes.${name}`, JSON.stringify(value)])
   const { topic, facets } = rules.profile(question.asked, question.route, others, question.request)
@@ -32,6 +32,7 @@ export function explain({ gate, reader, report }: Call, { question, read }: Miss
   const recent = recentOf(gate).get(key) ?? []
   const differs = rules.nearMiss(facets, recent)
   if (differs && isAsked) report.write({ nearMiss: { differs } })
-  report.hint({ differs: differs ?? [], hasSameQuestion: topic !== '' })
+  // No field of a prompt can be left out of its key without a risk of a wrong reply.
+  if (policy.level === 'answer') report.hint({ differs: differs ?? [], hasSameQuestion: topic !== '' })
   recentOf(gate).set(key, [facets, ...recent].slice(0, PER_QUESTION))
 }

@@ -1,13 +1,14 @@
 // An entry is bound to a random generation of its tenant, of its question and, if private, of its principal. A purge replaces one.
 // No generation is ever written twice, not even to extend its life: that could undo a purge.
-import { type Bytes, randomBytes } from '../bytes.ts'
+import { type Bytes, concat, randomBytes } from '../bytes.ts'
 import { type Call, type GateState, perGate } from '../call/call.ts'
 import { callPart } from '../call/parts.ts'
+import { MAX_TTL_SECONDS, REPLY_TTL_SECONDS } from '../call/settings.ts'
 import { withBreaker } from '../call/store.ts'
 import { MayreadError } from '../error.ts'
 import { Flights } from '../limits/flights.ts'
 import * as copy from '../wasm/copy.ts'
-import { rules } from '../wasm/rules.ts'
+import { type Level, rules } from '../wasm/rules.ts'
 import type { StoreRead } from './snapshot.ts'
 
 const GENERATION_BYTES = 16
@@ -19,20 +20,28 @@ const NAMES = ['tenantGeneration', 'principalGeneration', 'questionGeneration'] 
 const mintsOf = perGate(() => new Flights<Bytes>())
 
 export async function purge(gate: GateState, given: unknown): Promise<void> {
-  const shape = { tenantId: copy.text, principalId: copy.optionalText, entryId: copy.optionalText }
+  const { text, optionalText } = copy
+  const shape = { tenantId: text, principalId: optionalText, entryId: optionalText, only: optionalText }
   const target = copy.object(given, shape, 'invalid_principal', 'purge')
   // An answer that was not stored has `entryId: undefined`, which must not pass for a purge of its whole tenant.
   if ('entryId' in (given as object)) target.entryId ??= ''
-  const key = rules.purgeKey(target, gate.records.idSecrets())
-  await (target.entryId === undefined ? replace(gate, key, GENERATION_BYTES) : purgeQuestion(gate, key))
+  const [key, replyKey] = rules.purgeKeys(target, gate.records.idSecrets()) as [string, string?]
+  // No model reply from before a purge by entry may come back into that answer, however long the reply is kept.
+  if (target.entryId !== undefined) return purgeQuestion(gate, key, MAX_TTL_SECONDS)
+  // The replies go first, or a new answer could be made from an old one in between.
+  if (replyKey) await replace(gate, replyKey, randomBytes(GENERATION_BYTES), lifetime(0, 'model'))
+  await replace(gate, key, randomBytes(GENERATION_BYTES), lifetime(gate.ttlSeconds))
 }
 
-/** An entry of an earlier format is not bound to this generation, so a purge marks its own with one more byte. */
-export const purgeQuestion = (gate: GateState, key: string): Promise<void> => replace(gate, key, GENERATION_BYTES + 1)
+/** This generation also holds the time of the purge. That marks it, for the entries and replies that are not bound to it. */
+export function purgeQuestion(gate: GateState, key: string, seconds = lifetime(gate.ttlSeconds)): Promise<void> {
+  const time = new Uint8Array(Float64Array.of(gate.now() || Date.now()).buffer)
+  return replace(gate, key, concat([randomBytes(GENERATION_BYTES), time]), seconds)
+}
 
 /** It tries the store even while other calls leave that alone. */
-async function replace(gate: GateState, key: string, length: number): Promise<void> {
-  await callPart({ gate, isPatient: true }, 'store', () => gate.records.purge(key, randomBytes(length), lifetime(gate)))
+async function replace(gate: GateState, key: string, generation: Bytes, seconds: number): Promise<void> {
+  await callPart({ gate, isPatient: true }, 'store', () => gate.records.purge(key, generation, seconds))
 }
 
 /**
@@ -68,7 +77,7 @@ async function mint(call: Call, key: string, since: number): Promise<Bytes> {
   let generation: Bytes | undefined
   try {
     generation = await withBreaker(call, 'write', () =>
-      gate.records.mint(key, randomBytes(GENERATION_BYTES), lifetime(gate)),
+      gate.records.mint(key, randomBytes(GENERATION_BYTES), lifetime(call.policy.ttlSeconds, call.policy.level)),
     )
     return generation
   } finally {
@@ -78,4 +87,6 @@ async function mint(call: Call, key: string, since: number): Promise<Bytes> {
 
 const isWhole = (generation: Bytes | undefined): boolean => (generation?.length ?? 0) >= GENERATION_BYTES
 
-const lifetime = (gate: GateState): number => LIFETIME_IN_TTLS * Math.max(1, Math.ceil(gate.ttlSeconds))
+/** Replies with different TTLs have their tenant's generation in common, so a short one must not cut it short. */
+const lifetime = (ttlSeconds: number, level: Level = 'answer'): number =>
+  LIFETIME_IN_TTLS * Math.max(level === 'model' ? REPLY_TTL_SECONDS : 1, Math.ceil(ttlSeconds))

@@ -7,9 +7,9 @@ import type { Failure } from '../call/parts.ts'
 import { readRecords } from '../call/store.ts'
 import { isRulesFailure, type MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
-import { type LookupOptions, type LookupVerdict, type Receipt, rules } from '../wasm/rules.ts'
+import { type Cost, type LookupOptions, type LookupVerdict, type Receipt, rules } from '../wasm/rules.ts'
 import type { Bypass, Question } from './question.ts'
-import { entryIdOf, newestGenerations, readStore, type StoreRead } from './snapshot.ts'
+import { entryIdOf, generationsIn, readStore, type StoreRead } from './snapshot.ts'
 
 export type Lookup = Hit | Miss | Bypass
 
@@ -19,6 +19,9 @@ export interface Hit {
   answer: Bytes
   entryId: string
   receipt: Receipt
+  cost: Cost | undefined
+  /** The key of its question's generation, by which it can be ended. */
+  generationKey: string
   /** It is the answer to a rephrasing. */
   isSimilar?: boolean
 }
@@ -42,13 +45,13 @@ export type Handover = NonNullable<LookupOptions['handover']>
  * would tell the client that an entry exists.
  */
 export async function lookUp(call: Call, question: Question, handover?: Handover): Promise<Hit | Miss> {
-  const { gate, report } = call
+  const { policy, report } = call
   let read: StoreRead | undefined
   const miss = (reason: Reason, error?: unknown): Miss => {
     report.decide('miss', reason, error)
-    return { kind: 'miss', reason, question, read: read && { ...read, held: [newestGenerations(read)] } }
+    return { kind: 'miss', reason, question, read: read && { ...read, held: read.held.map(generationsIn) } }
   }
-  if (gate.ttlSeconds === 0) return miss('ttl_zero')
+  if (policy.ttlSeconds === 0) return miss('ttl_zero')
   try {
     read = await readStore(call, question)
     if (read.failure) throw read.failure
@@ -75,8 +78,8 @@ async function findAnswer(
   snapshot: StoreRead,
   handover?: Handover,
 ): Promise<Hit | Refused> {
-  const [{ gate, report }, { maxAge }] = [call, question]
-  const options = { handover, ttlSeconds: gate.ttlSeconds, maxAge, wantsChecks: gate.onDecision !== undefined }
+  const [{ gate, policy, report }, { maxAge, outerGenerations }] = [call, question]
+  const options = { handover, ...policy, maxAge, outerGenerations, wantsChecks: gate.onDecision !== undefined }
   const found = await withReply(call, (reply) => rules.lookUp(snapshot, options, gate.now(), reply))
   if ('withFormer' in found) {
     const { keys, sharedKey: shared, formerGeneration } = snapshot
@@ -92,7 +95,14 @@ async function findAnswer(
   const record = heldIndex === undefined ? handover?.[1] : snapshot.held[heldIndex]?.[shared ? 'shared' : 'own']
   report.write({ outcome: 'hit', reason: 'released', entryId, shared, ...(cost && { saved: cost }) })
   report.writeReceipt(receipt)
-  return { kind: 'hit', answer: (record as Bytes).subarray(start, end), entryId, receipt }
+  return {
+    kind: 'hit',
+    answer: (record as Bytes).subarray(start, end),
+    entryId,
+    receipt,
+    cost,
+    generationKey: snapshot.keys.questionGeneration,
+  }
 }
 
 /** A shared record holds a question's first few views. Any more have records of their own, which a directory lists. */

@@ -23,6 +23,9 @@ export interface Question extends Matching {
   regenerate: boolean
   /** In seconds, the age of the oldest answer that the client will take. */
   maxAge?: number | undefined
+  /** For a model's reply: whether it must be JSON, and the generation of the question of each answer that it is for. */
+  wantsJson: boolean
+  outerGenerations: Bytes[]
   /** As it came, for `explain`. */
   asked: RawQuestion
   request?: RequestHead | undefined
@@ -56,6 +59,8 @@ export function questionOf(
     body,
     text,
     topic: verdict.topic,
+    wantsJson: verdict.wantsJson,
+    outerGenerations: [],
     regenerate,
     maxAge,
     asked,
@@ -80,7 +85,7 @@ export const CACHE_OPTIONS: Record<keyof CacheOptions, Rule> = {
   tools: names('the names of tools'),
 }
 
-/** `more` has the options that a handler alone has. */
+/** `more` has the options that a handler or `modelFetch` alone has. */
 export function matchingOf(where: string, options: CacheOptions, more: Route = {}): Matching {
   const byWording = options.match !== undefined && options.match !== 'exact'
   if (byWording && more.customKey) throw optionError(where, 'match and key exclude each other')

@@ -21,14 +21,23 @@ export interface StoreRead extends Snapshot, RequestKeys {
 
 /** Makes a request's keys, and reads them all in one call to the store. */
 export async function readStore(call: Call, { head, body, topic }: Question): Promise<StoreRead> {
-  const { gate, reader } = call
-  const given = gate.revisions
+  const { gate, reader, policy } = call
+  // A change that matters to a model's reply changes its prompt.
+  const given = policy.level === 'answer' ? gate.revisions : []
   const revisions =
     typeof given === 'function'
       ? copyRevisions(await callPart(call, 'revisions', (io) => given(reader.principal, io)))
       : given
   const isHashed = body.length > HASH_IN_WASM_BYTES
-  const subject = { head, body: isHashed ? await sha256(body) : body, isHashed, revisions, share: gate.share, topic }
+  const subject = {
+    head,
+    body: isHashed ? await sha256(body) : body,
+    isHashed,
+    revisions,
+    share: policy.share,
+    level: policy.level,
+    topic,
+  }
   const named = rules.storeKeys(reader.identity, subject)
   const { keys } = named
   const read: StoreRead = { ...named, ownKey: keys.own, sharedKey: keys.shared, held: [{}], revisions, tick: tick() }
@@ -40,9 +49,8 @@ export async function readStore(call: Call, { head, body, topic }: Question): Pr
   return read
 }
 
-/** The generations that new entries are bound to. A refused record may be megabytes, and a miss lasts as long as a model takes. */
-export function newestGenerations({ held: [newest = {}] }: Snapshot): Held {
-  const { tenantGeneration, principalGeneration, questionGeneration } = newest
+/** All that a miss needs. A refused record may be megabytes, and a miss lasts as long as a model takes. */
+export function generationsIn({ tenantGeneration, principalGeneration, questionGeneration }: Held): Held {
   return { tenantGeneration, principalGeneration, questionGeneration }
 }
 

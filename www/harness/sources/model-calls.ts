@@ -1,6 +1,7 @@
 import {
   type Evidence,
   type ModelEvent,
+  type ModelReply,
   type ModelText,
   type Refusal,
   type Route,
@@ -21,6 +22,7 @@ export class ModelCalls implements Watcher {
   readonly #running: string[] = []
   /** Of those that ended well. */
   readonly #texts: ModelText[] = []
+  readonly #fetchUsages: Usage[] = []
   readonly #badEventsBefore = badEvents
   readonly #route: Route
   readonly #refuse: (refusal: Refusal) => void
@@ -35,6 +37,7 @@ export class ModelCalls implements Watcher {
     return {
       modelTexts: this.#texts,
       callUsages: this.usages,
+      fetchUsages: this.#fetchUsages,
       hasWatchedCall: this.#hasAny,
       hasRunningCall: this.#running.length > 0,
       hasBadCallNearby: badEvents > this.#badEventsBefore,
@@ -54,8 +57,7 @@ export class ModelCalls implements Watcher {
       // A library swallows what its listeners throw, so a failure here has to refuse the answer itself.
     }
     if ('reason' in verdict) {
-      badEvents++
-      this.#refuse(verdict)
+      this.#fail(verdict)
     } else {
       if (verdict.hasStoppedWell && written) this.#texts.push(written)
       if (verdict.usage) this.usages.push(verdict.usage)
@@ -63,8 +65,29 @@ export class ModelCalls implements Watcher {
   }
 
   ended(id: string, event: ModelEvent, outcome: object, written: ModelText): void {
-    if (this.#running.includes(id)) this.#running.splice(this.#running.indexOf(id), 1)
+    this.#stopRunning(id)
     this.report(event, JSON.stringify(outcome), written)
+  }
+
+  /** The end of a call through `modelFetch`. The app is taken to run each tool that the reply asks for. */
+  fetched(id: string, reply: ModelReply | Refusal): void {
+    this.#stopRunning(id)
+    if ('reason' in reply) {
+      this.#fail(reply)
+      return
+    }
+    for (const name of reply.tools) this.report('tool_ran', name)
+    this.#texts.push({ text: reply.text, isStreamed: reply.isStreamed })
+    this.#fetchUsages.push(reply.usage)
+  }
+
+  #stopRunning(id: string): void {
+    if (this.#running.includes(id)) this.#running.splice(this.#running.indexOf(id), 1)
+  }
+
+  #fail(refusal: Refusal): void {
+    badEvents++
+    this.#refuse(refusal)
   }
 }
 

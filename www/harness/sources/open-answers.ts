@@ -1,3 +1,4 @@
+import type { Bytes } from '../bytes.ts'
 import { current } from '../call/async-context.ts'
 import type { Asker } from '../call/call.ts'
 import type { Reader } from '../call/reader.ts'
@@ -11,8 +12,12 @@ export interface OpenAnswer extends Asker {
   sources: SourceAccumulator
   listing: Listing
   modelCalls: ModelCalls
-  /** The key of the asker's own record, if the store was read. */
+  /** The key of the asker's own record and its question's generation under each secret, if the store was read. */
   key: string | undefined
+  generations: Bytes[]
+  isRegenerated: boolean
+  /** The keys of the generations of the model replies that it has been given. */
+  replies: Set<string>
   /** The answers that it was started in, from the outermost. */
   outer: OpenAnswer[]
 }

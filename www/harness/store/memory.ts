@@ -28,6 +28,6 @@ export function memoryRecords(maxBytes: number): Records {
     write(key, value)
     return value
   }
-  // A purge deletes the generation in every memory store, and a missing generation ends its entries.
+  // A purge replaces the generation in every memory store.
   return { read, write, mint, purge: announcePurge, idSecrets }
 }

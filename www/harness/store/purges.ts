@@ -1,19 +1,21 @@
 // A bundler can load a module more than once, as Next.js does for Server Actions. Each copy then makes
 // a gate with a memory of its own, so a purge is told to every memory store in the process.
 
-const PURGES = Symbol.for('mayread.purges')
+import type { Bytes } from '../bytes.ts'
+
+const PURGES = Symbol.for('mayread.purges.2')
 const KEPT = 1024
 
-/** The keys of the latest generations that were purged, and the number of all that ever were. */
+/** The latest generations that purges wrote, by their keys, and the number of all that ever were. */
 interface Purges {
-  keys: string[]
+  latest: [key: string, generation: Bytes][]
   count: number
   idSecret?: string
 }
 
 function purges(): Purges {
   const globals = globalThis as { [PURGES]?: Purges }
-  globals[PURGES] ??= { keys: [], count: 0 }
+  globals[PURGES] ??= { latest: [], count: 0 }
   return globals[PURGES]
 }
 
@@ -24,21 +26,21 @@ export function idSecrets(): [string] {
   return [all.idSecret]
 }
 
-export function announcePurge(key: string): void {
+export function announcePurge(key: string, generation: Bytes): void {
   const all = purges()
   all.count++
-  if (all.keys.push(key) > KEPT) all.keys.shift()
+  if (all.latest.push([key, generation]) > KEPT) all.latest.shift()
 }
 
-/** Gives a function that drops from `cache` what has been purged since its last call. */
-export function followPurges(cache: { delete(key: string): void; clear(): void }): () => void {
+/** Gives a function that puts into `cache` what purges have written since its last call. */
+export function followPurges(cache: { set(key: string, generation: Bytes): void; clear(): void }): () => void {
   const all = purges()
   let seen = all.count
   return () => {
     if (seen === all.count) return
     const missed = all.count - seen
-    if (missed > all.keys.length) cache.clear()
-    else for (const key of all.keys.slice(-missed)) cache.delete(key)
+    if (missed > all.latest.length) cache.clear()
+    else for (const [key, generation] of all.latest.slice(-missed)) cache.set(key, generation)
     seen = all.count
   }
 }

@@ -40,7 +40,7 @@ export function withPurge(
 ): Promise<Response> {
   const { tenantId, principalId } = principal
   async function purge(): Promise<MayreadError | undefined> {
-    const failure = await failureOf(gate, { tenantId })
+    const failure = await failureOf(gate, { tenantId, only: 'answers' })
     const fields = { status: failure ? 503 : 204, tenantId, by: principalId, detail: failure?.message }
     log('purge', { time: new Date().toJSON(), ...fields })
     return failure

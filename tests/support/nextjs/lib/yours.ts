@@ -1,9 +1,10 @@
 // The part of the Next.js recipe that its reader writes.
 import { readFileSync } from 'node:fs'
 import { PGlite } from '@electric-sql/pglite'
-import type { LanguageModel, UIMessage } from 'ai'
+import type { UIMessage } from 'ai'
 import { cookies } from 'next/headers'
-import { model as scripted } from '../ai-model.js'
+
+export { modelWith } from '../models.js'
 
 export type User = { tenantId: string; principalId: string; groups?: readonly string[] }
 
@@ -52,5 +53,3 @@ export const addDocument = ({ tenantId }: User, workspace: string, text: string)
 
 export const bookLeave = ({ principalId }: User, days: number) =>
   query('insert into bookings values ($1, $2) returning days', principalId, days)
-
-export const model = scripted as unknown as LanguageModel

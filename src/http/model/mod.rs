@@ -1,0 +1,49 @@
+//! The rules of `modelFetch`: which calls to a model are cached, and what a hit changes of the stored reply.
+//!
+//! [`prompt`] judges a request and gives what counts of its body. [`reply`] judges what came back, and writes it as it is
+//! stored. [`renew`] gives each hit ids of its own. All else is as for an answer.
+
+pub mod prompt;
+pub mod renew;
+pub mod reply;
+
+use std::ops::Range;
+
+/// The endpoints whose replies the gate can judge.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Api {
+    Chat,
+    Responses,
+    Messages,
+    Gemini,
+}
+
+impl Api {
+    pub fn of(path: &str) -> Option<Self> {
+        let ends = [
+            ("/chat/completions", Self::Chat),
+            ("/responses", Self::Responses),
+            ("/v1/messages", Self::Messages),
+            (":generateContent", Self::Gemini),
+            (":streamGenerateContent", Self::Gemini),
+        ];
+        ends.into_iter().find(|(end, _)| path.trim_end_matches('/').ends_with(end)).map(|(_, api)| api)
+    }
+}
+
+/// Adds `text` to `out`, with what `write` adds in place of each of these ranges.
+fn splice<T>(
+    out: &mut Vec<u8>,
+    text: &str,
+    mut edits: Vec<(Range<usize>, T)>,
+    mut write: impl FnMut(&mut Vec<u8>, &str, T),
+) {
+    edits.sort_unstable_by_key(|(range, _)| range.start);
+    let mut from = 0;
+    for (range, edit) in edits {
+        out.extend(text.get(from..range.start).unwrap_or_default().as_bytes());
+        from = range.end;
+        write(out, text.get(range).unwrap_or_default(), edit);
+    }
+    out.extend(text.get(from..).unwrap_or_default().as_bytes());
+}

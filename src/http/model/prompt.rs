@@ -1,0 +1,130 @@
+//! Whether a request to a model holds all that shapes its reply, and what of its body goes into the key.
+
+use super::{Api, splice};
+use crate::json::Node;
+use crate::json::spelling::{Names, names, words};
+use crate::reason::{Reason, Refusal};
+use crate::text::shown;
+use std::collections::BTreeMap;
+
+/// A field with one of these words in its name has the provider look something up, or go on working after its reply.
+const LOOKUPS: Names = names!(
+    search web browse grounding retrieval knowledge source sources file files plugins connectors mcp agent skills background
+);
+/// The same, for the name of a model, such as `sonar` or `gpt-4o-search-preview`.
+const SEARCHING_MODELS: Names = names!(search sonar online compound research);
+/// These hold a tool's own data, in which a URL is text like any other.
+const TOOL_DATA: Names = names!(input args arguments response annotations citations);
+const MAX_DEPTH: usize = 12;
+
+/// Where a turn has the id of a tool call. The provider made those up, so they count by their order alone.
+const CALL_IDS: [&str; 7] = [
+    "messages[].tool_calls[].id",
+    "messages[].tool_call_id",
+    "messages[].reasoning_details[].id",
+    "messages[].content[].tool_use_id",
+    "input[].call_id",
+    "contents[].parts[].function_call.id",
+    "contents[].parts[].function_response.id",
+];
+
+/// The error is why the call passes through.
+pub fn judge(api: Api, body: Node) -> Result<(), Refusal> {
+    let turns = body.field(match api {
+        Api::Chat | Api::Messages => "messages",
+        Api::Responses => "input",
+        Api::Gemini => "contents",
+    });
+    if turns.is_nothing() {
+        return Err(Reason::OtherEndpoint.into());
+    }
+    let asks_provider = |(name, value): &(_, Node)| {
+        let name: &std::borrow::Cow<str> = name;
+        (value.is_set() || value.is_object()) && words(name).any(|word| LOOKUPS.has(word))
+    };
+    if let Some((name, _)) = body.members().find(asks_provider) {
+        return Err(refusal(Reason::ProviderTool, &name, "has the provider do more than answer"));
+    }
+    if words(&body.field("model").word()).any(|word| SEARCHING_MODELS.has(word)) {
+        return Err(refusal(Reason::ProviderTool, "model", "names a model that searches by itself"));
+    }
+    if !body.field("tools").items().all(|tool| is_the_apps(api, tool)) {
+        return Err(refusal(Reason::ProviderTool, "tools", "has a tool of the provider's own"));
+    }
+    let stored = ["cached_content", "prompt"].into_iter().find(|name| body.field(name).is_set());
+    let linked = stored.or_else(|| {
+        [turns, body.field("system"), body.field("system_instruction")].into_iter().find_map(|it| link_in(it, 0))
+    });
+    linked.map_or(Ok(()), |name| {
+        Err(refusal(Reason::LinkedContent, name, "points to content that is not in the request"))
+    })
+}
+
+/// Whether the reply's text has to be JSON.
+pub fn wants_json(body: Node) -> bool {
+    let paths = [
+        "response_format.type",
+        "text.format.type",
+        "output_format.type",
+        "output_config.format.type",
+        "generation_config.response_mime_type",
+    ];
+    paths.into_iter().flat_map(|path| body.at(path)).any(|kind| kind.word().contains("json"))
+}
+
+/// The body with 0 for the id of its first tool call, 1 for the next, and so on. `None` if it has no such id.
+pub fn with_calls_numbered(text: &str, body: Node) -> Option<Vec<u8>> {
+    let is_call = |it: &Node| matches!(&*it.field("type").word(), "tool_use" | "function_call" | "custom_tool_call");
+    let calls = [body.at("messages[].content[]"), body.at("input[]")].into_iter().flatten().filter(is_call);
+    let ids = CALL_IDS.into_iter().flat_map(|path| body.at(path)).chain(calls.map(|call| call.field("id")));
+    let edits: Vec<_> =
+        ids.filter(|id| !(id.is_nothing() || id.is_object() || id.is_array())).map(|id| (id.range(), ())).collect();
+    if edits.is_empty() {
+        return None;
+    }
+    let (mut numbered, mut numbers) = (Vec::with_capacity(text.len()), BTreeMap::<String, usize>::new());
+    splice(&mut numbered, text, edits, |out, id, ()| {
+        let next = numbers.len();
+        out.extend(numbers.entry(id.into()).or_insert(next).to_string().bytes());
+    });
+    Some(numbered)
+}
+
+/// The app runs such a tool itself, and so runs it again after a hit.
+fn is_the_apps(api: Api, tool: Node) -> bool {
+    match api {
+        Api::Gemini => tool.members().all(|(name, it)| names!(function_declarations).has(&name) || it.is_nothing()),
+        _ => matches!(&*tool.field("type").word(), "" | "function" | "custom"),
+    }
+}
+
+/// The kind of a link to a URL, or to a file or an item that the provider holds. What is there can change or go.
+fn link_in(node: Node, depth: usize) -> Option<&'static str> {
+    // A turn that is an id and no more, or that has one for its audio.
+    let is_bare_id =
+        |it: Node| it.field("id").is_set() && it.members().all(|(name, it)| name == "id" || it.is_nothing());
+    let is_held = depth == 1 && (is_bare_id(node) || is_bare_id(node.field("audio")));
+    if depth > MAX_DEPTH || is_held || node.field("type").word() == "item_reference" {
+        return Some("id");
+    }
+    let in_member = |(name, value): (std::borrow::Cow<str>, Node)| {
+        let is_inline = || value.raw().starts_with("\"data:");
+        match value.raw().starts_with('"') {
+            true if names!(url uri).ends(&name) && !is_inline() => Some("url"),
+            true if names!(file_data data).has(&name)
+                && value.raw().get(..10).is_some_and(|start| start.contains(":/")) =>
+            {
+                Some("url")
+            }
+            true => names!(file_id).has(&name).then_some("file_id"),
+            false if TOOL_DATA.has(&name) => None,
+            false => link_in(value, depth + 1),
+        }
+    };
+    node.members().find_map(in_member).or_else(|| node.items().find_map(|item| link_in(item, depth + 1)))
+}
+
+fn refusal(reason: Reason, name: &str, problem: &str) -> Refusal {
+    let name = shown(name);
+    Refusal { reason, detail: Some(["the field \"", &name, "\" ", problem].concat()), name: Some(name) }
+}

@@ -1,0 +1,193 @@
+//! What a model's reply said, and the form in which it is stored.
+
+use super::renew::Ids;
+use super::{Api, splice};
+use crate::encoding::Bytes;
+use crate::http::ending::usage::Usage;
+use crate::http::ending::{OWN_OUTPUT, judge_reply};
+use crate::http::framing::Framing;
+use crate::http::route::Route;
+use crate::json::{Json, Node};
+use crate::reason::{Reason, Refusal};
+use crate::text::{shown, text_of};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use tsify::Tsify;
+
+/// What is known of a call, apart from the bytes of its reply.
+#[derive(Debug, Deserialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelCall {
+    pub path: String,
+    pub framing: Framing,
+    pub wants_json: bool,
+    /// The caller stopped reading before the body closed.
+    pub hung_up: bool,
+}
+
+/// A reply that ended well.
+#[derive(Debug, Default, Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelReply {
+    pub text: String,
+    pub is_streamed: bool,
+    pub usage: Usage,
+    /// The names of the app's tools that it asks for.
+    pub tools: Vec<String>,
+    /// The reply as an entry keeps it, or else why no entry may.
+    pub stored: Option<Bytes>,
+    pub refusal: Option<Refusal>,
+}
+
+/// What a value in a reply or in one of its events is.
+#[derive(Clone, Copy, PartialEq)]
+enum Field {
+    Id,
+    Usage,
+    /// Holds text, unless it is a thought.
+    Text(&'static str),
+    /// A call of a tool, or in a stream a piece of one.
+    Call,
+    /// A piece of the arguments of the latest call.
+    Arguments,
+    /// Shows that the provider looked something up by itself.
+    Lookup,
+    /// Holds the [`MESSAGE`] fields.
+    Message,
+    /// An item of Responses, or a block of Anthropic's.
+    Item,
+}
+
+/// An event of Responses or Anthropic has the reply so far in its `response` or its `message`.
+#[rustfmt::skip]
+const FIELDS: &[(&str, Field)] = &[
+    ("id", Field::Id), ("response_id", Field::Id), ("message.id", Field::Id),
+    ("usage", Field::Usage), ("usage_metadata", Field::Usage), ("message.usage", Field::Usage),
+    ("response.usage", Field::Usage), ("x_groq.usage", Field::Usage), ("choices[].usage", Field::Usage),
+    ("choices[].message", Field::Message), ("choices[].delta", Field::Message),
+    ("output[]", Field::Item), ("response.output[]", Field::Item), ("content[]", Field::Item), ("content_block", Field::Item),
+    ("delta", Field::Text("text")), ("delta.partial_json", Field::Arguments),
+    ("candidates[].content.parts[]", Field::Text("text")), ("candidates[].content.parts[].function_call", Field::Call),
+    ("citations", Field::Lookup), ("search_results", Field::Lookup), ("sources", Field::Lookup),
+    ("candidates[].grounding_metadata", Field::Lookup),
+];
+
+/// In a message of a chat completion.
+#[rustfmt::skip]
+const MESSAGE: &[(&str, Field)] = &[
+    ("", Field::Text("content")), ("content[]", Field::Text("text")),
+    ("tool_calls[]", Field::Call), ("function_call", Field::Call), ("reasoning_details[].id", Field::Id),
+    ("annotations", Field::Lookup), ("executed_tools", Field::Lookup), ("context", Field::Lookup),
+];
+
+/// The error is why the reply did not end well.
+pub fn judge(call: &ModelCall, body: &[u8], route: &Route) -> Result<ModelReply, Refusal> {
+    let api = Api::of(&call.path).ok_or(Reason::OtherEndpoint)?;
+    let text = text_of(body);
+    let framing = call.framing.or_sniffed(&text);
+    let usage = judge_reply(framing, body, call.hung_up, route)?;
+    let mut reading = Reading::default();
+    let mut stored = Vec::with_capacity(body.len());
+    let mut ids = Ids::default();
+    // An event of these APIs has its data on one line.
+    let lines: Vec<_> = if framing.is_stream() { text.split_inclusive(['\n', '\r']).collect() } else { vec![&*text] };
+    for line in lines {
+        let data = if framing == Framing::Events { line.strip_prefix("data:").unwrap_or_default() } else { line };
+        let json = Json::parse(data);
+        if json.root().is_absent() && !matches!(data.trim_ascii(), "" | "[DONE]") {
+            return Err(Reason::Unfinished.into());
+        }
+        // Without events, Gemini's stream is an array.
+        json.root().items().chain([json.root()]).for_each(|record| reading.read(record, FIELDS));
+        stored.extend(line.strip_suffix(data).unwrap_or_default().as_bytes());
+        splice(&mut stored, data, std::mem::take(&mut reading.edits), |out, old, field| match field {
+            // The provider may hold the items of Responses, and be asked for them later by these ids.
+            Field::Id if api == Api::Responses => out.extend(old.as_bytes()),
+            Field::Id => ids.write(out, old),
+            _ => out.push(b'0'),
+        });
+    }
+    reading.judge_json(call.wants_json)?;
+    let refusal = reading.refusal(api, route);
+    let stored = refusal.is_none().then(|| ids.before(&stored).into());
+    let (is_streamed, tools) = (framing.is_stream(), reading.calls.into_iter().map(|(name, _)| name).collect());
+    Ok(ModelReply { text: reading.text, is_streamed, usage, tools, stored, refusal })
+}
+
+/// What the records of a reply have said so far.
+#[derive(Default)]
+struct Reading {
+    text: String,
+    /// The name and the arguments of each call.
+    calls: Vec<(String, String)>,
+    has_lookup: bool,
+    /// The ids and the counts of tokens in the record that is being read.
+    edits: Vec<(Range<usize>, Field)>,
+}
+
+impl Reading {
+    fn read(&mut self, record: Node, fields: &[(&str, Field)]) {
+        for (path, field) in fields {
+            record.at(path).into_iter().for_each(|value| self.take(*field, value));
+        }
+    }
+
+    fn take(&mut self, field: Field, value: Node) {
+        match field {
+            Field::Id => self.edits.extend(value.text().map(|_| (value.range(), field))),
+            Field::Usage => self.edits.extend(value.numbers().map(|number| (number.range(), field))),
+            Field::Text(_) if value.field("thought").boolean() == Some(true) => {}
+            Field::Text(name) => self.text.push_str(&value.field(name).word()),
+            Field::Lookup => self.has_lookup |= value.is_set(),
+            Field::Message => self.read(value, MESSAGE),
+            Field::Arguments => {
+                self.calls.iter_mut().last().into_iter().for_each(|(_, so_far)| so_far.push_str(&value.word()))
+            }
+            Field::Call => {
+                let named = [value.field("function"), value.field("custom")]
+                    .into_iter()
+                    .find(|it| it.is_object())
+                    .unwrap_or(value);
+                self.calls.extend(
+                    named.field("name").text().filter(|name| !name.is_empty()).map(|name| (name.into(), String::new())),
+                );
+                self.take(Field::Id, value.field("id"));
+                self.take(Field::Arguments, named.field("arguments"));
+            }
+            Field::Item => match &*value.field("type").word() {
+                "text" => self.take(Field::Text("text"), value),
+                "message" => self.read(value, &[("content[]", Field::Text("text"))]),
+                "tool_use" | "mcp_tool_use" | "function_call" | "custom_tool_call" | "mcp_call" => {
+                    self.take(Field::Call, value)
+                }
+                // Such as `computer_call`, which has no name.
+                kind if kind.ends_with("_call") && !OWN_OUTPUT.contains(&kind) => {
+                    self.calls.push((kind.into(), String::new()))
+                }
+                kind => self.has_lookup |= kind.ends_with("_call") || kind == "server_tool_use",
+            },
+        }
+    }
+
+    fn judge_json(&self, wants_json: bool) -> Result<(), Refusal> {
+        let is_json = |text: &str| !Json::parse(text).root().is_absent();
+        let is_text_sound = !wants_json || !self.calls.is_empty() || is_json(&self.text);
+        if is_text_sound && self.calls.iter().all(|(_, arguments)| arguments.is_empty() || is_json(arguments)) {
+            return Ok(());
+        }
+        let detail =
+            Some("the model's text, or the arguments of one of its tool calls, should be JSON and are not".into());
+        Err(Refusal { detail, ..Reason::AnswerError.into() })
+    }
+
+    fn refusal(&self, api: Api, route: &Route) -> Option<Refusal> {
+        if self.has_lookup {
+            return Some(Reason::ProviderTool.into());
+        }
+        // An app may take a call's id for proof that it has run that call, and a hit of Responses repeats the id.
+        let is_unlisted = |name: &&String| api == Api::Responses && !route.tools.iter().flatten().any(|it| it == *name);
+        let name = shown(self.calls.iter().map(|(name, _)| name).find(is_unlisted)?);
+        let detail = Some(["the reply calls the tool \"", &name, "\", which the option tools does not list"].concat());
+        Some(Refusal { reason: Reason::ToolCall, detail, name: Some(name) })
+    }
+}

@@ -1,0 +1,57 @@
+import type { Question } from '../lookup/question.ts'
+import { ModelCalls } from '../sources/model-calls.ts'
+import { termsNote } from '../sources/notes.ts'
+import type { OpenAnswer } from '../sources/open-answers.ts'
+import { type Recipient, tell } from '../sources/recipients.ts'
+import type { ModelReply, Refusal, Source, Terms } from '../wasm/rules.ts'
+
+const CALL_ID = 'modelFetch'
+
+/** The answers that a model call runs for, if there are any. */
+export class OuterAnswers {
+  readonly #answers: OpenAnswer[]
+  /** Those answers, and the lists of recent sources. */
+  recipients: Recipient[] = []
+  #calls: ModelCalls | undefined
+
+  constructor(answers: OpenAnswer[] = []) {
+    this.#answers = answers
+  }
+
+  get hasAny(): boolean {
+    return this.#answers.length > 0
+  }
+
+  /** An answer that is regenerated, or whose question was purged, takes no reply from before then. */
+  restrict(question: Question): Question {
+    const regenerate = question.regenerate || this.#answers.some(({ isRegenerated }) => isRegenerated)
+    const outerGenerations = this.#answers.flatMap(({ generations }) => generations)
+    return { ...question, regenerate, outerGenerations }
+  }
+
+  /** The sources that the answer lacks count as used. Those that it has keep their versions. */
+  tellSources(sources: Source[], isAllowed: boolean): void {
+    const used = sources.filter(([id]) => !this.#answers.at(-1)?.sources.usedIds.has(id))
+    const receipt = { used, terms: { withheldUnknown: this.hasAny } }
+    if (used.length > 0) tell(this.recipients, { receipt, isAllowed, isReceipt: true })
+  }
+
+  /** `generationKey` ends the reply, should one of the answers throw. */
+  tellReply(generationKey: string | undefined, terms: Terms): void {
+    for (const { replies, sources } of this.#answers) {
+      if (generationKey) replies.add(generationKey)
+      sources.add(termsNote(terms))
+    }
+  }
+
+  callBegins(): void {
+    this.#calls = this.#answers.at(-1)?.modelCalls ?? new ModelCalls()
+    this.#calls.began(CALL_ID)
+  }
+
+  /** It counts once, and for a call that has begun. */
+  callEnds(reply: ModelReply | Refusal): void {
+    this.#calls?.fetched(CALL_ID, reply)
+    this.#calls = undefined
+  }
+}

@@ -1,0 +1,64 @@
+import { type Bytes, encode } from '../bytes.ts'
+import type { Call } from '../call/call.ts'
+import { entriesAsJson } from '../http/fields.ts'
+import { forOrigin, type Incoming, readBody } from '../http/request.ts'
+import { type Bypass, type Matching, type Question, questionOf } from '../lookup/question.ts'
+import { rules } from '../wasm/rules.ts'
+
+/** The arguments of one call of `fetch`. They go to the provider as they came, unless a body has to be read from a `Request`. */
+export class ModelRequest {
+  readonly url: URL
+  readonly headers: Headers
+  readonly signal: AbortSignal | undefined
+  /** Whether it goes to an endpoint whose replies the gate can judge. */
+  isKnown = false
+  readonly #input: RequestInfo | URL
+  readonly #init: RequestInit | undefined
+  readonly #request: Request | undefined
+  #read: Pick<Incoming, 'body' | 'giveBack'> = {}
+
+  constructor(input: RequestInfo | URL, init: RequestInit | undefined) {
+    const request = typeof input === 'object' && 'url' in input ? input : undefined
+    this.url = new URL(request?.url ?? String(input), globalThis.location?.href)
+    this.headers = new Headers(init?.headers ?? request?.headers)
+    this.signal = init?.signal ?? request?.signal
+    this.#input = input
+    this.#init = init
+    this.#request = request
+  }
+
+  async question(call: Call, matching: Matching): Promise<Question | Bypass> {
+    const { href: url, search, searchParams } = this.url
+    const method = (this.#init?.method ?? this.#request?.method ?? 'GET').toUpperCase()
+    const query = search && entriesAsJson(searchParams)
+    const request = { method, url, hasBody: true, headers: [...this.headers], credential: undefined, query }
+    const verdict = rules.judgeRequest(request, matching.route)
+    call.report.route = verdict.route
+    this.isKnown = !('refusal' in verdict && verdict.refusal.reason === 'other_endpoint')
+    if ('refusal' in verdict) return { kind: 'bypass', ...verdict.refusal }
+    const body = await this.#body(call)
+    if ('kind' in body) return body
+    if (body.length > call.gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
+    return questionOf({ url, query, body }, matching, { ...verdict, request })
+  }
+
+  send(provider: typeof fetch): Promise<Response> {
+    const { body } = this.#read
+    return provider(this.#request && body ? forOrigin(this.#request, body) : this.#input, this.#init)
+  }
+
+  giveBack(): void {
+    this.#read.giveBack?.()
+  }
+
+  /** The SDKs send a string, which is far quicker to take as it is than through a `Request`. */
+  async #body({ gate }: Call): Promise<Bytes | Bypass> {
+    const given = this.#init?.body
+    if (typeof given === 'string') return encode(given)
+    if (given instanceof Uint8Array) return given as Bytes
+    if (given || !this.#request) return { kind: 'bypass', reason: 'encoded' }
+    const body = await readBody(this.#request, this.#request.headers.get('content-length'), gate)
+    this.#read = 'question' in body ? body : { body }
+    return 'question' in body ? (body.question as Bypass) : body
+  }
+}
