@@ -4,7 +4,7 @@
 //!
 //! - `wasm` exports the rules, and holds none.
 //! - [`advice`] says what to change when a route never hits.
-//! - [`http`] judges requests and answers, and [`model`] calls to a model.
+//! - [`http`] judges requests, answers and calls to a model.
 //!   [`core_api`] is `mayread/core`, and [`similar`] finds rephrasings.
 //! - [`gate`] has the keys, the lookup and the life of a fresh answer. [`matching`] says which questions are the same.
 //! - [`release`] and [`filter`] are the two rules that all of this is for.

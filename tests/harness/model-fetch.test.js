@@ -219,6 +219,12 @@ describe('passes through untouched', () => {
       'provider_tool',
     ],
     ["Google's search", gemini({ tools: [{ googleSearch: {} }] }), 'provider_tool'],
+    [
+      'a tool among the turns',
+      responses({ input: [{ type: 'additional_tools', tools: [{ type: 'mcp' }] }] }),
+      'provider_tool',
+    ],
+    ['cached content, through chat', chat({ extra_body: { google: { cached_content: 'c' } } }), 'linked_content'],
     ['MCP servers', anthropic({ mcp_servers: [{ name: 'a' }] }), 'provider_tool'],
     ['search options, though empty', chat({ web_search_options: {} }), 'provider_tool'],
     ["Azure's data sources", chat({ data_sources: [{ type: 'azure_search' }] }), 'provider_tool'],
@@ -241,6 +247,7 @@ describe('passes through untouched', () => {
       'labels, and fields of its own',
       chat({ metadata: { session_id: '1' }, store: true, top_k: 4, enable_search: false }),
     ],
+    ["a fine-tuned model's own name", chat({ model: 'ft:gpt-4o:acme-research::abc' })],
     ["Azure's path", { url: 'https://a.test/openai/deployments/chat/chat/completions?api-version=1' }],
   ])('but not a call with %s', async (_, call) => {
     expect(await modelWorld().hits([ann, call], [ann, call])).toEqual([false, true])
@@ -258,6 +265,12 @@ describe('is delivered and not stored:', () => {
       {},
       completion({ tool_calls: [{ id: 'call_1', function: { name: 'a', arguments: '{' } }] }),
       'answer_error',
+    ],
+    [
+      'a stop for tools with no call',
+      {},
+      () => Response.json({ choices: [{ message: { content: 'Let me look' }, finish_reason: 'tool_calls' }] }),
+      'unfinished',
     ],
     ['a blank reply', {}, completion({ content: ' ' }), 'empty_answer'],
     ['a refusal', {}, completion({ refusal: 'No.' }), 'stopped_early'],
@@ -282,6 +295,46 @@ describe('is delivered and not stored:', () => {
     expect(await w.hits([ann, call])).toEqual([false])
   })
 })
+
+test('the pieces of parallel tool calls may come in turns, and ids that hold state keep it', async () => {
+  const call = (index, more, args) => ({
+    tool_calls: [{ index, id: more?.id, function: { name: more?.name, arguments: args } }],
+  })
+  const deltas = [
+    { reasoning_details: [{ id: 'rs_68a1b2c3' }] },
+    call(0, { id: 'call_Abc123Def__thought__CiQB0e2K', name: 'a' }, '{"x"'),
+    call(1, { id: 'call_Ghi456Jkl', name: 'b' }, '{"y"'),
+    ...[0, 1].map((index) => call(index, undefined, ':1}')),
+  ]
+  const choices = [...deltas.map((delta) => ({ delta })), { delta: {}, finish_reason: 'tool_calls' }]
+  const events = choices.map((it) => `data: ${JSON.stringify({ object: 'chat.completion.chunk', choices: [it] })}\n\n`)
+  const fetch = () =>
+    new Response(`${events.join('')}data: [DONE]\n\n`, { headers: { 'content-type': 'text/event-stream' } })
+  const w = modelWorld()
+  await w.call(ann, { fetch })
+  const { hit, text } = await w.call(ann, { fetch })
+  expect([hit, text.match(/rs_\w+|Abc123|Ghi456|__thought__\w+/g)]).toEqual([
+    true,
+    ['rs_68a1b2c3', '__thought__CiQB0e2K'],
+  ])
+})
+
+test('a response whose body is no web stream, like that of node-fetch, is delivered as it is', async () => {
+  const [w, response] = [modelWorld(), { status: 200, ok: true, headers: new Map(), body: {} }]
+  expect([await w.send(ann, { fetch: () => response }), w.last.notStored]).toEqual([response, 'encoded'])
+})
+
+test.each([
+  [30, 'stopped_early'],
+  [31, undefined],
+])(
+  'a reply of Responses that has 30 tokens of at most %i, and says that it is completed: %s',
+  async (limit, notStored) => {
+    const [w, [url, body]] = [modelWorld(), APIS.responses]
+    await w.call(ann, { url, body: { ...body, max_output_tokens: limit } })
+    expect(w.last.notStored).toBe(notStored)
+  },
+)
 
 test("the provider's cache headers are ignored", async () => {
   const w = modelWorld()

@@ -103,6 +103,29 @@ describe.each(['misses', 'hits'])('a call that %s', (how) => {
     expect(w.last.notStored).toBe('nested_failed')
   })
 
+  test.each([
+    [3, 'aborted'],
+    [99, undefined],
+  ])('and of whose stream %i events are read leaves the answer with %s', async (events, notStored) => {
+    const call = { body: asking('q', { stream: true }) }
+    const w = await prepared({}, call)
+    const rest = deferred()
+    w.provider.script = () => ({
+      text: 'You get 25 days.',
+      ...(notStored && { closesAfter: 4, waitsFor: rest.promise }),
+    })
+    w.compute = async (_, { principal, filter }) => {
+      await filter(['a'])
+      const reader = (await w.send(principal, call)).body.getReader()
+      for (let n = 0; n < events; n++) await reader.read()
+      await reader.cancel()
+      return 'What was read'
+    }
+    await w.ask()
+    rest.resolve()
+    expect(w.events.find(({ level }) => level === 'answer').notStored).toBe(notStored)
+  })
+
   test('passes on its privacy', async () => {
     const w = await prepared({ share: 'tenant' }, { share: 'principal' })
     await w.ask()
@@ -134,6 +157,24 @@ test.each([
     'stopped_early',
   ],
   ['is not cached, and ends well', { text: 'Yes.' }, { body: asking('q', { web_search_options: {} }) }, undefined],
+  [
+    'names an item that the provider holds',
+    { text: 'Yes.' },
+    { url: APIS.responses[0], body: { input: [{ id: 'msg_1' }] } },
+    'server_history',
+  ],
+  [
+    'is for embeddings, and fails',
+    {},
+    { url: 'https://api.test/v1/embeddings', fetch: () => new Response('', { status: 500 }) },
+    'nested_failed',
+  ],
+  [
+    'is for embeddings, and cannot connect',
+    {},
+    { url: 'https://api.test/v1/embeddings', fetch: fail },
+    'nested_failed',
+  ],
   ['is for embeddings', {}, { url: 'https://api.test/v1/embeddings' }, undefined],
 ])('the verdict on an answer whose call %s', async (_, said, options, notStored) => {
   const w = levels()
@@ -142,6 +183,17 @@ test.each([
     (await filter(['a'])) && w.call(principal, options).then(String, String)
   await w.ask()
   expect(w.events.find(({ level }) => level === 'answer').notStored).toBe(notStored)
+})
+
+test("a step of a tool loop may name the items of the answer's own step before it", async () => {
+  const w = modelWorld()
+  w.provider.script = ({ input }) => (input === 'q' ? { calls: [{ name: 'search' }] } : { text: 'Yes.' })
+  async function loop(_, { principal, filter }) {
+    for (const input of ['q', [{ id: 'fc_1' }]]) await w.call(principal, { url: APIS.responses[0], body: { input } })
+    return filter(['a'])
+  }
+  await w.gate.wrap('loop', loop, { tools: ['search'] })(ann, 'q')
+  expect(w.last).toMatchObject({ level: 'answer', stored: true })
 })
 
 test('an answer that did not wait for its call is not stored', async () => {

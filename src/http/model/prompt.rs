@@ -5,7 +5,9 @@ use crate::json::Node;
 use crate::json::spelling::{Names, names, words};
 use crate::reason::{Reason, Refusal};
 use crate::text::shown;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use tsify::Tsify;
 
 /// A field with one of these words in its name has the provider look something up, or go on working after its reply.
 const LOOKUPS: Names = names!(
@@ -45,13 +47,19 @@ pub fn judge(api: Api, body: Node) -> Result<(), Refusal> {
     if let Some((name, _)) = body.members().find(asks_provider) {
         return Err(refusal(Reason::ProviderTool, &name, "has the provider do more than answer"));
     }
-    if words(&body.field("model").word()).any(|word| SEARCHING_MODELS.has(word)) {
+    // A fine-tuned model is `ft:BASE:` and then names that its owner chose.
+    let model = body.field("model").word();
+    if words(model.strip_prefix("ft:").and_then(|it| it.split(':').next()).unwrap_or(&model))
+        .any(|word| SEARCHING_MODELS.has(word))
+    {
         return Err(refusal(Reason::ProviderTool, "model", "names a model that searches by itself"));
     }
-    if !body.field("tools").items().all(|tool| is_the_apps(api, tool)) {
+    if !["tools[]", "input[].tools[]"].into_iter().flat_map(|path| body.at(path)).all(|tool| is_the_apps(api, tool)) {
         return Err(refusal(Reason::ProviderTool, "tools", "has a tool of the provider's own"));
     }
-    let stored = ["cached_content", "prompt"].into_iter().find(|name| body.field(name).is_set());
+    let stored = ["cached_content", "extra_body.google.cached_content", "prompt"]
+        .into_iter()
+        .find(|path| body.at(path).into_iter().any(|it| it.is_set()));
     let linked = stored.or_else(|| {
         [turns, body.field("system"), body.field("system_instruction")].into_iter().find_map(|it| link_in(it, 0))
     });
@@ -60,8 +68,16 @@ pub fn judge(api: Api, body: Node) -> Result<(), Refusal> {
     })
 }
 
-/// Whether the reply's text has to be JSON.
-pub fn wants_json(body: Node) -> bool {
+/// What a request asks of its reply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Wanted {
+    pub is_json: bool,
+    /// Of Responses. llama.cpp calls a reply completed although it has run into this limit.
+    pub max_output_tokens: Option<u32>,
+}
+
+pub fn wanted(body: Node) -> Wanted {
     let paths = [
         "response_format.type",
         "text.format.type",
@@ -69,7 +85,8 @@ pub fn wants_json(body: Node) -> bool {
         "output_config.format.type",
         "generation_config.response_mime_type",
     ];
-    paths.into_iter().flat_map(|path| body.at(path)).any(|kind| kind.word().contains("json"))
+    let is_json = paths.into_iter().flat_map(|path| body.at(path)).any(|kind| kind.word().contains("json"));
+    Wanted { is_json, max_output_tokens: body.field("max_output_tokens").raw().parse().ok() }
 }
 
 /// The body with 0 for the id of its first tool call, 1 for the next, and so on. `None` if it has no such id.

@@ -19,12 +19,14 @@ impl Ids {
             .split_once(['-', '_'])
             .map(|(start, _)| start)
             .filter(|it| it.bytes().all(|byte| byte.is_ascii_lowercase()) && !is_hex(it.as_bytes()));
-        let random = id.get(prefix.map_or(0, |it| it.len() + 1)..).unwrap_or_default();
+        let start = prefix.map_or(0, |it| it.len() + 1);
+        // LiteLLM puts Gemini's signature after this.
+        let random = id.get(start..id.find("__thought__").unwrap_or(id.len())).unwrap_or_default();
         // Some models write a call's id themselves, as `functions.search:0`, and need it back as it was.
         if random.len() >= MIN_RANDOM
             && random.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         {
-            write_count(&mut self.0, reply.len() + quoted.len() - 1 - random.len());
+            write_count(&mut self.0, reply.len() + 1 + start);
             write_count(&mut self.0, random.len());
         }
         reply.extend(quoted.as_bytes());

@@ -1,5 +1,6 @@
 //! What a model's reply said, and the form in which it is stored.
 
+use super::prompt::Wanted;
 use super::renew::Ids;
 use super::{Api, splice};
 use crate::encoding::Bytes;
@@ -20,7 +21,8 @@ use tsify::Tsify;
 pub struct ModelCall {
     pub path: String,
     pub framing: Framing,
-    pub wants_json: bool,
+    #[serde(default)]
+    pub wanted: Wanted,
     /// The caller stopped reading before the body closed.
     pub hung_up: bool,
 }
@@ -43,6 +45,9 @@ pub struct ModelReply {
 #[derive(Clone, Copy, PartialEq)]
 enum Field {
     Id,
+    /// The id of a piece of reasoning. For Gemini it is that of a tool call, and OpenAI's is bound to its encrypted text.
+    ReasoningId,
+    Stop,
     Usage,
     /// Holds text, unless it is a thought.
     Text(&'static str),
@@ -64,6 +69,7 @@ const FIELDS: &[(&str, Field)] = &[
     ("id", Field::Id), ("response_id", Field::Id), ("message.id", Field::Id),
     ("usage", Field::Usage), ("usage_metadata", Field::Usage), ("message.usage", Field::Usage),
     ("response.usage", Field::Usage), ("x_groq.usage", Field::Usage), ("choices[].usage", Field::Usage),
+    ("choices[].finish_reason", Field::Stop), ("stop_reason", Field::Stop), ("delta.stop_reason", Field::Stop),
     ("choices[].message", Field::Message), ("choices[].delta", Field::Message),
     ("output[]", Field::Item), ("response.output[]", Field::Item), ("content[]", Field::Item), ("content_block", Field::Item),
     ("delta", Field::Text("text")), ("delta.partial_json", Field::Arguments),
@@ -76,7 +82,7 @@ const FIELDS: &[(&str, Field)] = &[
 #[rustfmt::skip]
 const MESSAGE: &[(&str, Field)] = &[
     ("", Field::Text("content")), ("content[]", Field::Text("text")),
-    ("tool_calls[]", Field::Call), ("function_call", Field::Call), ("reasoning_details[].id", Field::Id),
+    ("tool_calls[]", Field::Call), ("function_call", Field::Call), ("reasoning_details[].id", Field::ReasoningId),
     ("annotations", Field::Lookup), ("executed_tools", Field::Lookup), ("context", Field::Lookup),
 ];
 
@@ -107,10 +113,16 @@ pub fn judge(call: &ModelCall, body: &[u8], route: &Route) -> Result<ModelReply,
             _ => out.push(b'0'),
         });
     }
-    reading.judge_json(call.wants_json)?;
+    if reading.stops_for_tools && reading.calls.is_empty() {
+        return Err(Reason::Unfinished.into());
+    }
+    if call.wanted.max_output_tokens.is_some_and(|limit| usage.output_tokens >= Some(limit)) {
+        return Err(Reason::StoppedEarly.into());
+    }
+    reading.judge_json(call.wanted.is_json)?;
     let refusal = reading.refusal(api, route);
     let stored = refusal.is_none().then(|| ids.before(&stored).into());
-    let (is_streamed, tools) = (framing.is_stream(), reading.calls.into_iter().map(|(name, _)| name).collect());
+    let (is_streamed, tools) = (framing.is_stream(), reading.calls.into_iter().map(|call| call.name).collect());
     Ok(ModelReply { text: reading.text, is_streamed, usage, tools, stored, refusal })
 }
 
@@ -118,11 +130,20 @@ pub fn judge(call: &ModelCall, body: &[u8], route: &Route) -> Result<ModelReply,
 #[derive(Default)]
 struct Reading {
     text: String,
-    /// The name and the arguments of each call.
-    calls: Vec<(String, String)>,
+    calls: Vec<ToolCall>,
+    /// Whether its stop reason says that it calls a tool.
+    stops_for_tools: bool,
     has_lookup: bool,
     /// The ids and the counts of tokens in the record that is being read.
     edits: Vec<(Range<usize>, Field)>,
+}
+
+#[derive(Default)]
+struct ToolCall {
+    name: String,
+    arguments: String,
+    /// A stream may send the pieces of several calls in turns, and tells them apart by this.
+    index: String,
 }
 
 impl Reading {
@@ -135,44 +156,63 @@ impl Reading {
     fn take(&mut self, field: Field, value: Node) {
         match field {
             Field::Id => self.edits.extend(value.text().map(|_| (value.range(), field))),
+            Field::ReasoningId if value.word().starts_with("rs_") => {}
+            Field::ReasoningId => self.take(Field::Id, value),
+            Field::Stop => {
+                self.stops_for_tools |= matches!(&*value.word(), "tool_calls" | "function_call" | "tool_use")
+            }
             Field::Usage => self.edits.extend(value.numbers().map(|number| (number.range(), field))),
             Field::Text(_) if value.field("thought").boolean() == Some(true) => {}
             Field::Text(name) => self.text.push_str(&value.field(name).word()),
             Field::Lookup => self.has_lookup |= value.is_set(),
             Field::Message => self.read(value, MESSAGE),
-            Field::Arguments => {
-                self.calls.iter_mut().last().into_iter().for_each(|(_, so_far)| so_far.push_str(&value.word()))
-            }
+            Field::Arguments => self.add_arguments("", value),
             Field::Call => {
                 let named = [value.field("function"), value.field("custom")]
                     .into_iter()
                     .find(|it| it.is_object())
                     .unwrap_or(value);
-                self.calls.extend(
-                    named.field("name").text().filter(|name| !name.is_empty()).map(|name| (name.into(), String::new())),
-                );
+                let index = value.field("index").raw();
+                let name = named.field("name").text().filter(|name| !name.is_empty());
+                self.calls.extend(name.map(|name| ToolCall {
+                    name: name.into(),
+                    index: index.into(),
+                    ..Default::default()
+                }));
                 self.take(Field::Id, value.field("id"));
-                self.take(Field::Arguments, named.field("arguments"));
+                self.add_arguments(index, named.field("arguments"));
             }
             Field::Item => match &*value.field("type").word() {
                 "text" => self.take(Field::Text("text"), value),
-                "message" => self.read(value, &[("content[]", Field::Text("text"))]),
+                // What a model says of its work, before the answer that has to be JSON.
+                "message" if value.field("phase").word() == "commentary" => {}
+                "message" => {
+                    self.read(value, &[("content[]", Field::Text("text")), ("content[].annotations", Field::Lookup)])
+                }
                 "tool_use" | "mcp_tool_use" | "function_call" | "custom_tool_call" | "mcp_call" => {
                     self.take(Field::Call, value)
                 }
                 // Such as `computer_call`, which has no name.
                 kind if kind.ends_with("_call") && !OWN_OUTPUT.contains(&kind) => {
-                    self.calls.push((kind.into(), String::new()))
+                    self.calls.push(ToolCall { name: kind.into(), ..Default::default() })
                 }
                 kind => self.has_lookup |= kind.ends_with("_call") || kind == "server_tool_use",
             },
         }
     }
 
+    fn add_arguments(&mut self, index: &str, piece: Node) {
+        if let Some(call) = self.calls.iter_mut().rfind(|call| index.is_empty() || call.index == index) {
+            call.arguments.push_str(&piece.word());
+        }
+    }
+
     fn judge_json(&self, wants_json: bool) -> Result<(), Refusal> {
         let is_json = |text: &str| !Json::parse(text).root().is_absent();
         let is_text_sound = !wants_json || !self.calls.is_empty() || is_json(&self.text);
-        if is_text_sound && self.calls.iter().all(|(_, arguments)| arguments.is_empty() || is_json(arguments)) {
+        if is_text_sound
+            && self.calls.iter().all(|ToolCall { arguments, .. }| arguments.is_empty() || is_json(arguments))
+        {
             return Ok(());
         }
         let detail =
@@ -186,7 +226,7 @@ impl Reading {
         }
         // An app may take a call's id for proof that it has run that call, and a hit of Responses repeats the id.
         let is_unlisted = |name: &&String| api == Api::Responses && !route.tools.iter().flatten().any(|it| it == *name);
-        let name = shown(self.calls.iter().map(|(name, _)| name).find(is_unlisted)?);
+        let name = shown(self.calls.iter().map(|call| &call.name).find(is_unlisted)?);
         let detail = Some(["the reply calls the tool \"", &name, "\", which the option tools does not list"].concat());
         Some(Refusal { reason: Reason::ToolCall, detail, name: Some(name) })
     }

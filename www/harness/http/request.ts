@@ -39,11 +39,7 @@ export async function readRequest(call: Call, request: Request, settings: RouteS
 
   const body = hasBody ? await readBody(request, declared, call.gate) : NO_BODY
   if ('question' in body) return body
-  const { budget } = call.gate
-  // The origin needs these bytes, so a claim that is evicted only stops counting them.
-  const claim = { evict() {} }
-  if (body.length > SHORT_BYTES) budget.set(claim, body.length)
-  const held = { body, giveBack: () => budget.set(claim, 0) }
+  const held = counted(body, call.gate)
   if (settings.cacheIf?.(body) === false) return { ...bypass('key_bypass'), ...held }
   const key = settings.key && (await customKey(call, settings.key, request, body))
   if (typeof key === 'string') return { ...bypass(key), ...held }
@@ -57,6 +53,13 @@ export async function readRequest(call: Call, request: Request, settings: RouteS
     request: requestHead,
   })
   return { question, ...held }
+}
+
+/** The origin needs these bytes, so a claim that is evicted only stops counting them. */
+export function counted(body: Bytes, { budget }: GateState): Omit<Incoming, 'question'> {
+  const claim = { evict() {} }
+  if (body.length > SHORT_BYTES) budget.set(claim, body.length)
+  return { body, giveBack: () => budget.set(claim, 0) }
 }
 
 const bypass = (reason: Refusal['reason'], body?: BodyRecorder): Incoming => ({

@@ -1,7 +1,15 @@
 import type { Bytes } from '../bytes.ts'
 import { optionError, type Rule, text } from '../options.ts'
 import type { CacheOptions, Match, Similar } from '../types.ts'
-import { type RawQuestion, type Refusal, type RequestHead, type Route, rules, type Topic } from '../wasm/rules.ts'
+import {
+  type RawQuestion,
+  type Refusal,
+  type RequestHead,
+  type Route,
+  rules,
+  type Topic,
+  type Wanted,
+} from '../wasm/rules.ts'
 
 /** The options of a handler or a cached function that say which requests are the same. */
 export interface Matching {
@@ -23,8 +31,8 @@ export interface Question extends Matching {
   regenerate: boolean
   /** In seconds, the age of the oldest answer that the client will take. */
   maxAge?: number | undefined
-  /** For a model's reply: whether it must be JSON, and the generation of the question of each answer that it is for. */
-  wantsJson: boolean
+  /** For a model's reply: what the request asks of it, and the generation of the question of each answer that it is for. */
+  wanted: Wanted | undefined
   outerGenerations: Bytes[]
   /** As it came, for `explain`. */
   asked: RawQuestion
@@ -59,7 +67,7 @@ export function questionOf(
     body,
     text,
     topic: verdict.topic,
-    wantsJson: verdict.wantsJson,
+    wanted: verdict.wanted,
     outerGenerations: [],
     regenerate,
     maxAge,

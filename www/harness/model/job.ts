@@ -18,8 +18,17 @@ import { SourceAccumulator } from '../sources/accumulator.ts'
 import { checkSources } from '../sources/check.ts'
 import { refusalNote } from '../sources/notes.ts'
 import { type Joined, type Recipient, tell, tellGiven } from '../sources/recipients.ts'
-import type { Context, Decision, ModelFetchOptions } from '../types.ts'
-import { type Framing, type ModelReply, type Refusal, type Route, rules, type Source } from '../wasm/rules.ts'
+import type { Context, Decision, ModelFetchOptions, WorkerContext } from '../types.ts'
+import {
+  type Framing,
+  type ModelReply,
+  type Refusal,
+  type Route,
+  rules,
+  type Source,
+  type Wanted,
+} from '../wasm/rules.ts'
+import { eventByEvent } from './events.ts'
 import { OuterAnswers } from './outer.ts'
 import { refusal, statusOf } from './refusal.ts'
 import { ModelRequest } from './request.ts'
@@ -36,6 +45,7 @@ export class ModelJob implements Job<Response, Response> {
   readonly requireReceipt = false
   readonly env: unknown
   readonly client: ModelRequest
+  readonly ctx: WorkerContext | undefined
   readonly route: Route
   readonly policy: Policy
   readonly #gate: GateState
@@ -44,12 +54,13 @@ export class ModelJob implements Job<Response, Response> {
   readonly #given: unknown[]
   #sources: Source[] = []
   #outer = new OuterAnswers()
-  #wantsJson = false
+  #wanted: Wanted = {}
   #status: number | undefined
 
   constructor(gate: GateState, settings: ModelSettings, input: RequestInfo | URL, init: RequestInit | undefined) {
     this.env = settings.env
     this.client = new ModelRequest(input, init)
+    this.ctx = this.client.ctx
     this.route = settings.route
     this.policy = settings.policy
     this.#gate = gate
@@ -66,7 +77,7 @@ export class ModelJob implements Job<Response, Response> {
     this.#outer = new OuterAnswers(answers)
     const question = await this.client.question(call, this.#settings)
     if (question.kind === 'bypass') return question
-    this.#wantsJson = question.wantsJson
+    this.#wanted = question.wanted ?? {}
     return this.#outer.restrict({ ...question, regenerate: question.regenerate || this.#settings.refresh === true })
   }
 
@@ -90,14 +101,22 @@ export class ModelJob implements Job<Response, Response> {
     const body = answer && bodyOf({ entryId: hit.entryId, answer }, this.#gate.budget)
     if (!body) return undefined
     this.#status = 200
-    if (this.#outer.hasAny) {
-      const reply = this.#judge(judgeHeaders(Object.entries(headers)).framing, answer, false)
-      this.#outer.tellReply(hit.generationKey, hit.receipt.terms ?? {})
-      this.#outer.callBegins()
+    if (!this.#outer.hasAny) return () => new Response(body, { headers })
+
+    const { framing } = judgeHeaders(Object.entries(headers))
+    const onEnd = (read: Bytes): void => {
+      const reply = this.#judge(framing, read, read.length < answer.length)
       // A hit on the outer answer will save the tokens that this reply once took.
       this.#outer.callEnds('reason' in reply ? reply : { ...reply, usage: { ...hit.cost } })
     }
-    return () => new Response(body, { headers })
+    this.#outer.tellReply(hit.generationKey, hit.receipt.terms ?? {})
+    this.#outer.callBegins()
+    if (framing !== 'events') {
+      onEnd(answer)
+      return () => new Response(body, { headers })
+    }
+    if (body instanceof ReadableStream) body.cancel()
+    return () => new Response(eventByEvent(answer, this.client.signal, onEnd), { headers })
   }
 
   async make(answer: FreshAnswer, _context: Context, lookup: Lookup): Promise<Response> {
@@ -107,11 +126,12 @@ export class ModelJob implements Job<Response, Response> {
       this.#outer.callBegins()
     }
     // The provider's earlier turns bring sources that no receipt lists.
-    if (lookup.kind === 'bypass' && lookup.reason === 'server_history') this.#outer.callEnds(lookup)
+    if (lookup.kind === 'bypass' && this.#outer.isHeldHistory(lookup))
+      this.#outer.callFails({ ...lookup, reason: 'server_history' })
     try {
       return await answer.call.report.part('origin', async () => this.client.send(this.#settings.fetch ?? fetch))
     } catch (error) {
-      this.#outer.callEnds({ reason: 'origin_failed' })
+      this.#outer.callFails({ reason: 'origin_failed' })
       throw error
     }
   }
@@ -119,10 +139,13 @@ export class ModelJob implements Job<Response, Response> {
   async deliver(answer: FreshAnswer, response: Response): Promise<Response> {
     this.#status = response.status
     const headers = new Headers(response.headers)
-    const body = this.client.isKnown && response.status === 200 && (await decodedBody(response, headers))
+    // node-fetch gives a stream of Node's.
+    const isReadable = this.client.isKnown && typeof response.body?.getReader === 'function'
+    const body = isReadable && response.status === 200 && (await decodedBody(response, headers))
     if (!body) {
-      this.#outer.callEnds({ reason: 'status' })
-      await answer.end('status')
+      const reason = response.status === 200 ? 'encoded' : 'status'
+      if (this.client.isKnown || !response.ok) this.#outer.callFails({ reason })
+      await answer.end(reason)
       return response
     }
     const { framing, storable } = rules.judgeResponse({ status: response.status, headers: [...headers] }, this.route)
@@ -135,7 +158,7 @@ export class ModelJob implements Job<Response, Response> {
       chunks: body.getReader(),
       sourcesDue: 'by_its_end',
       afterHangUp: 'store',
-      hasBackground: false,
+      hasBackground: this.ctx !== undefined,
       onJudged: this.#outer.hasAny ? (flaw) => flaw && this.#outer.callEnds(flaw) : undefined,
       onBreak: (error) => this.client.signal?.aborted || this.#gate.onError(error, 'origin'),
       judge: (copy, hungUp) => {
@@ -178,7 +201,7 @@ export class ModelJob implements Job<Response, Response> {
 
   #judge(framing: Framing, body: Bytes, hungUp: boolean): ModelReply | Refusal {
     try {
-      const call = { path: this.client.url.pathname, framing, wantsJson: this.#wantsJson, hungUp }
+      const call = { path: this.client.url.pathname, framing, wanted: this.#wanted, hungUp }
       return rules.judgeReply(call, body, this.route)
     } catch {
       return { reason: 'rules_failed' }

@@ -1,11 +1,14 @@
-import type { Question } from '../lookup/question.ts'
+import type { Bypass, Question } from '../lookup/question.ts'
 import { ModelCalls } from '../sources/model-calls.ts'
-import { termsNote } from '../sources/notes.ts'
+import { refusalNote, termsNote } from '../sources/notes.ts'
 import type { OpenAnswer } from '../sources/open-answers.ts'
 import { type Recipient, tell } from '../sources/recipients.ts'
 import type { ModelReply, Refusal, Source, Terms } from '../wasm/rules.ts'
 
 const CALL_ID = 'modelFetch'
+
+/** The answers whose latest reply asked for tools. */
+const inToolLoop = new WeakSet<OpenAnswer>()
 
 /** The answers that a model call runs for, if there are any. */
 export class OuterAnswers {
@@ -44,6 +47,13 @@ export class OuterAnswers {
     }
   }
 
+  /** A step of a tool loop may name items too, but those are from the step before it, which this answer made. */
+  isHeldHistory({ reason, name }: Bypass): boolean {
+    const answer = this.#answers.at(-1)
+    const namesItems = reason === 'linked_content' && name === 'id'
+    return reason === 'server_history' || (namesItems && !(answer && inToolLoop.has(answer)))
+  }
+
   callBegins(): void {
     this.#calls = this.#answers.at(-1)?.modelCalls ?? new ModelCalls()
     this.#calls.began(CALL_ID)
@@ -51,7 +61,16 @@ export class OuterAnswers {
 
   /** It counts once, and for a call that has begun. */
   callEnds(reply: ModelReply | Refusal): void {
+    const answer = this.#calls && this.#answers.at(-1)
+    if (answer && 'tools' in reply && reply.tools.length > 0) inToolLoop.add(answer)
+    else if (answer) inToolLoop.delete(answer)
     this.#calls?.fetched(CALL_ID, reply)
     this.#calls = undefined
+  }
+
+  /** Also for an endpoint whose replies are not judged, such as embeddings. The answer may be a fallback. */
+  callFails(refusal: Refusal): void {
+    if (this.#calls) this.callEnds(refusal)
+    else for (const { sources } of this.#answers) sources.add(refusalNote('nested_failed'))
   }
 }

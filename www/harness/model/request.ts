@@ -1,15 +1,23 @@
 import { type Bytes, encode } from '../bytes.ts'
 import type { Call } from '../call/call.ts'
 import { entriesAsJson } from '../http/fields.ts'
-import { forOrigin, type Incoming, readBody } from '../http/request.ts'
+import { counted, forOrigin, type Incoming, readBody } from '../http/request.ts'
 import { type Bypass, type Matching, type Question, questionOf } from '../lookup/question.ts'
+import type { WorkerContext } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
+
+/** In `init`, what the proxy knows of a request that it was sent. No user can give it. */
+export const PROXIED = Symbol.for('mayread.proxied')
+
+/** `url` is the provider's, where the request's own is the proxy's. */
+type Init = RequestInit & { [PROXIED]?: { url: string; ctx: WorkerContext | undefined } }
 
 /** The arguments of one call of `fetch`. They go to the provider as they came, unless a body has to be read from a `Request`. */
 export class ModelRequest {
   readonly url: URL
   readonly headers: Headers
   readonly signal: AbortSignal | undefined
+  readonly ctx: WorkerContext | undefined
   /** Whether it goes to an endpoint whose replies the gate can judge. */
   isKnown = false
   readonly #input: RequestInfo | URL
@@ -17,11 +25,12 @@ export class ModelRequest {
   readonly #request: Request | undefined
   #read: Pick<Incoming, 'body' | 'giveBack'> = {}
 
-  constructor(input: RequestInfo | URL, init: RequestInit | undefined) {
+  constructor(input: RequestInfo | URL, init: Init | undefined) {
     const request = typeof input === 'object' && 'url' in input ? input : undefined
-    this.url = new URL(request?.url ?? String(input), globalThis.location?.href)
+    this.url = new URL(init?.[PROXIED]?.url ?? request?.url ?? String(input), globalThis.location?.href)
     this.headers = new Headers(init?.headers ?? request?.headers)
     this.signal = init?.signal ?? request?.signal
+    this.ctx = init?.[PROXIED]?.ctx
     this.#input = input
     this.#init = init
     this.#request = request
@@ -58,7 +67,7 @@ export class ModelRequest {
     if (given instanceof Uint8Array) return given as Bytes
     if (given || !this.#request) return { kind: 'bypass', reason: 'encoded' }
     const body = await readBody(this.#request, this.#request.headers.get('content-length'), gate)
-    this.#read = 'question' in body ? body : { body }
+    this.#read = 'question' in body ? body : counted(body, gate)
     return 'question' in body ? (body.question as Bypass) : body
   }
 }
