@@ -16,7 +16,7 @@ const SLOTS = 16_384
 /** A real Redis on loopback that saves nothing. After `kill`, `start` brings it back on the same port. */
 export const startRedis = (...args) => startServer('', args)
 
-async function startServer(config, args) {
+export async function startServer(config, args) {
   const port = await freePort()
   const folder = mkdtempSync(join(tmpdir(), 'mayread-redis-'))
   const file = join(folder, 'redis.conf')

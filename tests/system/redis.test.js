@@ -106,9 +106,9 @@ describe('a private hit costs one round trip', () => {
     const commands = () => Array.from(sent.matchAll(/\*\d+\r\n\$\d+\r\n(\w+)/g), ([, word]) => word.toUpperCase())
     upstream.pause()
     const asking = w.ask()
-    await until(() => commands().length === 4)
+    await until(() => commands().length === 5)
     upstream.resume()
-    expect([(await asking).hit, commands()]).toEqual([true, ['GET', 'GET', 'GET', 'GET']])
+    expect([(await asking).hit, commands()]).toEqual([true, ['GET', 'GET', 'GET', 'GET', 'INFO']])
   })
 
   test('upstash makes one request', async () => {

@@ -1,4 +1,6 @@
 import { callback, checkOptions, MayreadError, object, type Rule, required, type Store } from '../harness/internal.ts'
+import { marked, markOf, unmarked } from './redis/history.ts'
+import { readerOf } from './redis/read.ts'
 import { fromText, toText } from './text.ts'
 
 type SetEx = (key: string, seconds: number, value: string) => PromiseLike<unknown>
@@ -14,22 +16,30 @@ export function redisStore(client: Client): Store {
   checkOptions('redisStore', { client }, { client: required(redisClient) })
   const setEx: SetEx = 'setEx' in client ? (...args) => client.setEx(...args) : (...args) => client.setex(...args)
   const setNx = setNxOf(client)
+  const read = readerOf(client)
+  const hasInfo = 'info' in client || 'masters' in client
+
+  async function write(command: SetEx, key: string, value: Uint8Array, ttlSeconds: number): Promise<boolean> {
+    const [[, info = ''] = []] = hasInfo ? await read([key]) : []
+    const text = marked(toText(value), markOf(String(asText(info))))
+    return asText(await command(key, Math.max(1, Math.ceil(ttlSeconds)), text)) === 'OK'
+  }
+
   return {
-    // A cluster refuses an `MGET` across slots. The clients send these together, without waiting in between.
-    async get(keys) {
-      const replies = await Promise.all(keys.map((key) => client.get(key)))
-      if (replies.includes(undefined)) throw new MayreadError('store_failed', 'redisStore: GET gave no reply')
-      return replies.map((reply) => (reply === null ? undefined : fromText(asText(reply))))
-    },
+    get: async (keys) =>
+      (await read(keys)).map(([reply, info]) => {
+        if (reply === undefined) throw new MayreadError('store_failed', 'redisStore: GET gave no reply')
+        const mark = markOf(String(asText(info)))
+        const text = reply === null ? undefined : unmarked(asText(reply), mark)
+        return text === undefined ? undefined : fromText(text)
+      }),
     async set(key, value, ttlSeconds) {
       // Upstash's client resolves an aborted command, and a purge must not pass for done.
-      const reply = await setEx(key, Math.max(1, Math.ceil(ttlSeconds)), toText(value))
-      if (asText(reply) !== 'OK') throw new MayreadError('store_failed', 'redisStore: SETEX was not confirmed')
+      if (!(await write(setEx, key, value, ttlSeconds))) {
+        throw new MayreadError('store_failed', 'redisStore: SETEX was not confirmed')
+      }
     },
-    ...(setNx && {
-      setIfAbsent: async (key, value, ttlSeconds) =>
-        asText(await setNx(key, Math.max(1, Math.ceil(ttlSeconds)), toText(value))) === 'OK',
-    }),
+    ...(setNx && { setIfAbsent: (key, value, ttlSeconds) => write(setNx, key, value, ttlSeconds) }),
   }
 }
 

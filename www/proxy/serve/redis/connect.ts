@@ -1,5 +1,6 @@
 // One attempt to reach Redis, as a single server, a cluster or the primary that Sentinels name.
 import { isIP } from 'node:net'
+import { checkServerIdentity, type PeerCertificate } from 'node:tls'
 import { Cluster, Redis, type RedisOptions } from 'ioredis'
 import type { Settings } from '../../settings.ts'
 
@@ -12,7 +13,7 @@ export type Client = Redis | Cluster
 export class WrongSetUp extends Error {}
 
 export interface Target extends Pick<Settings, 'REDIS_PREFIX' | 'REDIS_SENTINEL_NAME' | 'REDIS_SENTINEL_PASSWORD'> {
-  /** The first is asked what it is, and has the credentials. */
+  /** The first is asked what it is. */
   urls: [URL, ...URL[]]
   ca: Buffer | undefined
 }
@@ -21,15 +22,16 @@ export async function connect(target: Target): Promise<Client> {
   const [url] = target.urls
   const options = optionsOf(target)
   const { seed, mode, credentials } = await askSeed(url, options, target.REDIS_SENTINEL_PASSWORD)
+  const ofNodes = forNodes(options, target.urls)
   const db = Number(url.pathname.slice(1))
   try {
     if (mode === 'cluster') {
       if (db !== 0) throw new WrongSetUp('a cluster has no database but 0')
-      return await opened(clusterOf(target, options))
+      return await opened(clusterOf(target, ofNodes))
     }
     if (mode === 'sentinel') {
       const name = target.REDIS_SENTINEL_NAME ?? (await onlyPrimary(seed))
-      return await opened(new Redis({ ...options, db, name, ...sentinelOptions(target, options, credentials) }))
+      return await opened(new Redis({ ...ofNodes, db, name, ...sentinelOptions(target, ofNodes, credentials) }))
     }
     if (target.REDIS_SENTINEL_NAME) throw new WrongSetUp('REDIS_SENTINEL_NAME is set, and REDIS_URL is no Sentinel')
     if (db !== 0) await seed.select(db)
@@ -82,10 +84,22 @@ function optionsOf({ urls: [url], ca, REDIS_PREFIX = '' }: Target) {
     connectTimeout: SILENT_MS,
     socketTimeout: SILENT_MS,
     disconnectTimeout: 0,
+    // The proxy sends nothing while it is idle, and a NAT would forget the connection.
+    keepAlive: 30_000,
   } satisfies RedisOptions
 }
 
 type Options = ReturnType<typeof optionsOf>
+
+/** The certificate of a node that Redis names may be for that node, or for a host in `REDIS_URL`. */
+function forNodes(options: Options, urls: URL[]): Options {
+  if (!options.tls) return options
+  const names = urls.map((url) => addressOf(url).host)
+  const check = (host: string, certificate: PeerCertificate): Error | undefined =>
+    names.some((name) => !checkServerIdentity(name, certificate)) ? undefined : checkServerIdentity(host, certificate)
+  const tls = { ca: options.tls.ca, checkServerIdentity: check }
+  return { ...options, tls }
+}
 
 const addressOf = ({ hostname, port }: URL): { host: string; port: number } => ({
   host: hostname.replace(/[[\]]/g, ''),
@@ -123,7 +137,6 @@ function clusterOf(
     enableOfflineQueue,
     lazyConnect: true,
     clusterRetryStrategy: retryStrategy,
-    slotsRefreshInterval: SILENT_MS,
     // A certificate is for a node's name, not for its address.
     dnsLookup: (host, done) => done(null, host),
   })
