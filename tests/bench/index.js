@@ -1,10 +1,12 @@
-// `npm run bench` runs every part but the soaks, `report`, and `prompt`, which downloads a model; `npm run bench -- http soak` runs those that it names.
+// `npm run bench` runs every part but the soaks, `report`, and `prompt` and `litellm`, which download much.
+// `npm run bench -- http soak` runs those that it names.
 import './memories.js'
 import { cpus } from 'node:os'
 import { shapes, stream } from './answers.js'
 import { core, scale } from './calls.js'
 import { filter } from './filter.js'
 import { http } from './http.js'
+import { litellm } from './litellm.js'
 import { model } from './model.js'
 import { notes } from './notes.js'
 import { prompt } from './prompt.js'
@@ -30,6 +32,7 @@ const PARTS = {
   start,
   services,
   prompt,
+  litellm,
   report,
   soak,
   stress,
@@ -38,7 +41,7 @@ const PARTS = {
 const names =
   process.argv.length > 2
     ? process.argv.slice(2)
-    : Object.keys(PARTS).filter((name) => !['prompt', 'report', 'soak', 'stress'].includes(name))
+    : Object.keys(PARTS).filter((name) => !['prompt', 'litellm', 'report', 'soak', 'stress'].includes(name))
 const unknown = names.find((name) => !Object.hasOwn(PARTS, name))
 if (unknown) {
   console.error(`no part "${unknown}". There are: ${Object.keys(PARTS).join(', ')}`)

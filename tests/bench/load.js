@@ -7,12 +7,14 @@ const CONNECTIONS = 16
  * It writes to sockets itself: `fetch` costs more than the worker does, and would hide it.
  */
 export function loader(url, headerSets, body) {
-  const { hostname, host, port } = new URL(url)
+  const { hostname, host, port, pathname } = new URL(url)
   const tail = Buffer.from(`\r\n${body}`)
   const requests = headerSets.map((headers) => {
     const fields = Object.entries({ host, 'content-length': Buffer.byteLength(body), ...headers })
     return Buffer.concat([
-      Buffer.from(`POST /ask HTTP/1.1\r\n${fields.map((it) => `${it.join(': ')}\r\n`).join('')}`),
+      Buffer.from(
+        `POST ${pathname === '/' ? '/ask' : pathname} HTTP/1.1\r\n${fields.map((it) => `${it.join(': ')}\r\n`).join('')}`,
+      ),
       tail,
     ])
   })

@@ -24,6 +24,14 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
     }
   })
 
+  test("takes a file's name with a percent sign, a hash or a question mark", async () => {
+    const { send, seen } = await start({ ROUTES: [{ path: '/files/:id/text', public: true }] })
+    const pathOf = (name) => `/files/${encodeURIComponent(name)}/text`
+    const paths = ['100% plan.pdf', 'C# notes.md', 'why?.txt', '#1', '50%'].map(pathOf)
+    for (const path of [...paths, ...['..?', '.#', '%2e', '%%32e', '%u002e'].map(pathOf)]) await send(path, ANONYMOUS)
+    expect(seen('/').map(({ url }) => url)).toEqual(paths.map((path) => `/origin${path}`))
+  })
+
   test('lets no spelling of a checked route fall through to a public one', async () => {
     const ROUTES = [
       { path: '/api/list', method: 'GET' },

@@ -1,4 +1,5 @@
 // Purging through the proxy: by its own path, and by a route that changes documents.
+import { request } from 'node:http'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { STORE_SECRET, startProxy } from '../support/proxy.js'
 import { signedIn, startMocks } from '../support/proxy-mocks.js'
@@ -28,7 +29,7 @@ async function startOrigin() {
   mocks.respond = (response, { url }) => {
     if (url.endsWith('/ask')) return response.end(`answer ${mocks.received.length} from ${documents}`)
     const { body } = mocks.received.at(-1)
-    if (body === 'bad') return response.writeHead(422).end('refused')
+    if (/^\d{3}$/.test(body)) return response.writeHead(Number(body), { location: '/documents/1' }).end('a status')
     response.writeHead(201, mocks.indexed ? {} : { 'content-length': 5 }).write('saved')
     Promise.resolve(mocks.indexed).then(() => response.end(void documents.push(body)))
   }
@@ -36,7 +37,7 @@ async function startOrigin() {
 }
 
 async function post({ url }, path, headers, body) {
-  const response = await fetch(url + path, { method: 'POST', headers, body })
+  const response = await fetch(url + path, { method: 'POST', headers, body, redirect: 'manual' })
   const [text, cache] = [await response.text(), response.headers.get('cache-status')?.match(/\w+$/)[0]]
   return { status: response.status, text, cache, entryId: response.headers.get('mayread-entry') }
 }
@@ -89,15 +90,45 @@ describe.each([
       .toMatchObject([{ status: 204, tenantId: 'acme', entryId: bad.entryId }])
   })
 
-  test('an upload brings its document into the next answer, and one that is refused ends nothing', async () => {
+  test('an upload brings its document into the next answer, and one that is not allowed ends nothing', async () => {
     const { one, other } = await start()
     await untilHit(other)
-    expect((await post(one, '/documents', await signedIn(), 'bad')).status).toBe(422)
+    for (const status of [401, 403])
+      expect((await post(one, '/documents', await signedIn(), `${status}`)).status).toBe(status)
     expect((await ask(other)).cache).toBe('hit')
     for (const name of ['news', 'news'])
       expect(await post(one, '/documents', await signedIn(), name)).toMatchObject({ status: 201, text: 'saved' })
     expect((await ask(other)).text).toContain('from handbook,news,news')
   })
+
+  test('a redirect, a conflict or a failure may come with a change, and so purges', async () => {
+    const { one, other } = await start()
+    for (const status of [302, 303, 409, 422, 500]) {
+      await untilHit(other)
+      expect((await post(one, '/documents', await signedIn(), `${status}`)).status).toBe(status)
+      expect([status, (await ask(other)).cache]).toEqual([status, 'miss'])
+    }
+  })
+
+  test.each(['POST', 'PUT'])(
+    'a %s whose client resets the connection purges once the change is made',
+    async (method) => {
+      const { mocks, one, other } = await start()
+      const [{ respond }, arrived, done] = [mocks, deferred(), deferred()]
+      mocks.respond = async (response, request) => {
+        if (request.url.endsWith('/documents')) await (arrived.resolve() ?? done.promise)
+        respond(response, request)
+      }
+      const upload = request(`${one.url}/documents`, { method, headers: await signedIn() }).on('error', () => {})
+      upload.end('news')
+      await arrived.promise
+      expect(mocks.received[0]).toMatchObject({ body: 'news', headers: { 'content-length': '4' } })
+      upload.socket.resetAndDestroy()
+      for (const _ of [1, 2, 3]) await untilHit(other)
+      done.resolve()
+      await expect.poll(async () => (await ask(other)).text, POLL).toContain('handbook,')
+    },
+  )
 
   test('an answer that was stored while an upload reported its progress ends with that upload', async () => {
     const { mocks, one, other } = await start()

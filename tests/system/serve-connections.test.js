@@ -53,6 +53,7 @@ test("the origin gets the client's headers, and the documented ones", async () =
   expect(others).toEqual({
     ...{ 'content-type': 'application/json', 'content-length': '2', 'x-name': 'caf\xe9', 'sec-fetch-mode': 'navigate' },
     ...{ 'accept-encoding': 'identity', 'x-forwarded-proto': 'http' },
+    ...{ 'x-forwarded-for': '127.0.0.1', 'x-real-ip': '127.0.0.1' },
   })
 })
 

@@ -2,12 +2,15 @@
 import { globSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
+import { streamText } from 'ai'
 import { createGate } from 'mayread'
 import { authzen } from 'mayread/authzen'
 import { openfga } from 'mayread/openfga'
 import { spicedb } from 'mayread/spicedb'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
+import { createOpenAI7 } from '../parts/libraries.js'
 import { createSigner } from '../support/issuer.js'
+import { provider } from '../support/provider/index.js'
 import { startRedis } from '../support/redis.js'
 import { ROOT } from '../support/root.js'
 import { snippetsOf } from '../support/snippets.js'
@@ -15,8 +18,17 @@ import { ann, SECRET } from '../support/world.js'
 
 const AsyncFunction = (async () => {}).constructor
 const isScript = ({ language }) => language === 'js' || language === 'ts'
-const FRAGMENTS = { 'adapters.md': 7, 'api.md': 2, 'http.md': 1 }
-const WITH_OWN_TESTS = ['agents.md', 'chat.md', 'demo.md', 'matching.md', 'nextjs.md', 'recipes.md', 'start.md']
+const FRAGMENTS = { 'adapters.md': 7, 'api.md': 2, 'http.md': 1, 'model-calls.md': 1 }
+const WITH_OWN_TESTS = [
+  'agents.md',
+  'chat.md',
+  'demo.md',
+  'five-lines.md',
+  'matching.md',
+  'nextjs.md',
+  'recipes.md',
+  'start.md',
+]
 
 const authorize = (_, ids) => ids
 const identify = () => ann
@@ -50,6 +62,18 @@ test('no page has a script that no test runs', () => {
   expect(Object.fromEntries(counts.filter(([page, count]) => count > 0 && !WITH_OWN_TESTS.includes(page)))).toEqual(
     FRAGMENTS,
   )
+})
+
+test('model-calls.md: a call through the AI SDK', async () => {
+  const { fetch, requests } = provider()
+  vi.stubGlobal('fetch', fetch)
+  const given = {
+    ...{ gate: createGate({ authorize }), user: ann, search: () => [{ documentId: 'a' }], promptFrom: JSON.stringify },
+    ...{ question: 'q', messages: [{ role: 'user', content: 'q' }], streamText },
+    createOpenAI: (options) => createOpenAI7({ ...options, apiKey: 'k', baseURL: 'https://api.test/v1' }),
+  }
+  for (const _ of [1, 2]) expect(await run(fragment('model-calls.md'), given, 'result.text')).toBe('You get 25 days.')
+  expect(requests).toHaveLength(1)
 })
 
 test('api.md: a wrapped function', async () => {

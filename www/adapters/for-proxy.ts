@@ -5,7 +5,7 @@ export { BodyRecorder } from '../harness/body/recorder.ts'
 export { DIALECT } from '../harness/call/advisor.ts'
 export { PATIENCE } from '../harness/call/parts.ts'
 export { printErrors } from '../harness/call/print-errors.ts'
-export { originProblem, withCause } from '../harness/http/problem.ts'
+export { causeOf, originProblem, withCause } from '../harness/http/problem.ts'
 export { CACHE_IF } from '../harness/http/request.ts'
 export {
   copyOf,
@@ -16,6 +16,8 @@ export {
   unauthorized,
 } from '../harness/internal.ts'
 export { BUDGET, type MemoryBudget } from '../harness/limits/memory-budget.ts'
+export { modelError } from '../harness/model/refusal.ts'
+export { PROXIED } from '../harness/model/request.ts'
 export { inParallel } from './engine/batches.ts'
 export { cannotTell, requireGroups } from './engine/engine.ts'
 export { parseReply, send } from './engine/send.ts'

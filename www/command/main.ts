@@ -21,7 +21,7 @@ report reads decisions as JSON lines, from files or standard input, and says wha
   --until TIME   To the end of this day, or up to this time.
   --json         Prints for a program.
 
-serve runs the answer cache as a proxy in front of a RAG service. Its file has settings as NAME=value lines,
+serve runs the answer cache as a proxy in front of a model or a RAG service. Its file has settings as NAME=value lines,
 and the environment overrides them. They are described in node_modules/mayread/docs/deploy.md:
 
 ${settingNames('serve')

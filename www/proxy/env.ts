@@ -28,6 +28,11 @@ export class EnvReader {
     return this.#values.has(name)
   }
 
+  /** The value of a setting that is read, and complained of, elsewhere. */
+  peek<T>(name: string, kind: Kind<T>): T | undefined {
+    return kind.parse(this.#values.get(name))
+  }
+
   optional<T>(name: string, kind: Kind<T>): T | undefined {
     this.known.add(name)
     if (!this.has(name)) return undefined

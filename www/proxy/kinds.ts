@@ -82,6 +82,11 @@ export const headerName = refine(matching(HEADER_NAME, 'the name of a header'), 
 
 export const fieldNames = listOf((item) => text.parse(item), 'a list of names')
 
+export const ranges = listOf(
+  (item) => (/^[\da-f.:]+(\/\d{1,3})?$/i.test(item) ? item : undefined),
+  'a list of addresses and ranges, such as 10.0.0.0/8',
+)
+
 export const headerNames = listOf((item) => (HEADER_NAME.test(item) ? item : undefined), 'a list of header names')
 
 export const headers: Kind<Record<string, string>> = {

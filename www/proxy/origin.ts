@@ -2,6 +2,7 @@ import { SignJWT } from 'jose'
 import { type Context, type Principal, proxyTo } from 'mayread'
 import { copyOf, problem, RECEIPT } from '#internal'
 import { parseUrl } from './kinds.ts'
+import { peerOf } from './peer.ts'
 import type { Settings } from './settings.ts'
 
 /** Room for a queue at the origin, and for its clock to be ahead. */
@@ -11,7 +12,7 @@ const SIGNED_FOR_SECONDS = 300
  * The gate drops `Mayread-*`, but WSGI reads `Mayread_Principal` as the same name. `Connection` could name the
  * proxy's own headers and so have them removed. A link made from a client's `X-Forwarded-Host` could be shared.
  */
-const NOT_FROM_CLIENTS = /^(mayread[^a-z\d].*|connection|forwarded|x.forwarded.(host|port|prefix|proto))$/
+const NOT_FROM_CLIENTS = /^(mayread[^a-z\d].*|connection|forwarded|x.real.ip|x.forwarded.(for|host|port|prefix|proto))$/
 
 /** With these, a framework would take a request for one to another route. */
 export const REROUTING = /^x.((http.)?method(.override)?|(original|rewrite|forwarded).(ur[il]|method))$/
@@ -24,7 +25,7 @@ type Forward = (request: Request, context: Pick<Context, 'principal' | 'noStore'
 /** Forwards to the origin, and tells it who is asking in a way that a client cannot. */
 export function createOrigin(settings: Settings): Forward {
   const { ORIGIN_SECRET, ORIGIN_HEADERS, TOKEN_HEADER = 'authorization' } = settings
-  const send = senderTo(settings.ORIGIN_URL)
+  const send = senderTo(settings.ORIGIN_URL as string)
   const key = ORIGIN_SECRET && new TextEncoder().encode(ORIGIN_SECRET)
 
   return async (request, context) => {
@@ -40,7 +41,7 @@ export function createOrigin(settings: Settings): Forward {
 
 /** Forwards for anyone, and so with none of the proxy's own credentials. */
 export function createPublicOrigin(settings: Settings): (request: Request) => Promise<Response> {
-  const send = senderTo(settings.ORIGIN_URL)
+  const send = senderTo(settings.ORIGIN_URL as string)
   return async (request) => {
     const headers = forwardedHeaders(request, settings)
     for (const name of Object.keys(settings.ORIGIN_HEADERS ?? {})) headers.delete(name)
@@ -51,13 +52,19 @@ export function createPublicOrigin(settings: Settings): (request: Request) => Pr
   }
 }
 
-/** The client's headers, less those that it must not set, and with how the proxy was called. */
+/** The client's headers, less those that it must not set, and with how the proxy was called. A trusted hop is believed on that. */
 export function forwardedHeaders(request: Request, { ROUTES }: Settings): Headers {
   const { host, protocol } = new URL(request.url)
   const isPassedOn = (name: string): boolean => !NOT_FROM_CLIENTS.test(name) && !(ROUTES && REROUTING.test(name))
   const headers = new Headers([...request.headers].filter(([name]) => isPassedOn(name)))
-  headers.set('x-forwarded-host', host)
-  headers.set('x-forwarded-proto', protocol.slice(0, -1))
+  const { address, isTrusted } = peerOf(request)
+  const told = (name: string): string | null => (isTrusted ? request.headers.get(name) : null)
+  headers.set('x-forwarded-host', told('x-forwarded-host') ?? host)
+  headers.set('x-forwarded-proto', told('x-forwarded-proto') ?? protocol.slice(0, -1))
+  if (address) {
+    headers.set('x-forwarded-for', [told('x-forwarded-for') ?? [], address].flat().join(', '))
+    headers.set('x-real-ip', told('x-real-ip') ?? address)
+  }
   return headers
 }
 

@@ -5,6 +5,7 @@ import { withCors } from './cors.ts'
 import { createAuthorizer } from './engines/index.ts'
 import { createIdentify } from './identity.ts'
 import { announce, log } from './log.ts'
+import { createModelRouter } from './model/router.ts'
 import type { RequestEnv } from './request-env.ts'
 import { createRouter, type Handler } from './routes/router.ts'
 import type { Settings } from './settings.ts'
@@ -36,6 +37,7 @@ export function createProxy(settings: Settings, store: Store | undefined): { han
     onAdvice: (message) => announce('advice', { message }),
     ...{ [DIALECT]: 'proxy' },
   })
+  if (settings.MODEL_URL) return { handle: createModelRouter(settings, gate), gate }
   const route = createRouter(settings, gate, createIdentify(settings))
   return { handle: withCors(settings.CORS_ORIGINS ?? [], route), gate }
 }

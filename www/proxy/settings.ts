@@ -1,3 +1,4 @@
+import { isLoopback } from '#internal'
 import { type Env, EnvReader, type Kind } from './env.ts'
 import { expressionKind } from './expression.ts'
 import * as kinds from './kinds.ts'
@@ -39,6 +40,7 @@ function read(env: EnvReader, entry: EntryPoint) {
   const urls = urlKinds(ALLOW_HTTP)
   return {
     ALLOW_HTTP,
+    ...readModel(env, urls, entry),
     ...readOrigin(env, urls),
     ...readIdentity(env, urls),
     ...readEngine(env, urls),
@@ -58,32 +60,52 @@ function onlyIf(env: EnvReader, applies: boolean, needs: string) {
   return { required: reader('required'), optional: reader('optional') }
 }
 
+/** For the settings of a proxy in front of a service, which mean nothing in front of a model. */
+function forOrigin(env: EnvReader, applies = true, needs = '') {
+  return env.has('MODEL_URL') ? onlyIf(env, false, 'MODEL_URL to be absent') : onlyIf(env, applies, needs)
+}
+
+function readModel(env: EnvReader, urls: Urls, entry: EntryPoint) {
+  const forModel = onlyIf(env, env.has('MODEL_URL'), 'MODEL_URL')
+  const host = env.peek('HOST', kinds.host)?.toLowerCase() ?? '127.0.0.1'
+  const isLocal = entry === 'serve' && isLoopback(host.includes(':') ? `[${host}]` : host)
+  const why = 'since whoever can reach the proxy off loopback could otherwise ask as anyone'
+  return {
+    MODEL_URL: env.optional('MODEL_URL', urls.base),
+    APP_TOKEN: isLocal
+      ? forModel.optional('APP_TOKEN', secret)
+      : forModel.required('APP_TOKEN', { ...secret, expected: `${secret.expected}, ${why}` }),
+  }
+}
+
 function readOrigin(env: EnvReader, urls: Urls) {
+  const { required, optional } = forOrigin(env)
   // These two are for a back end that cannot be changed, and so cannot verify a signature either.
   const mayBeUnchanged = env.has('ROUTES') || env.has('IDENTITY_URL')
   return {
-    ORIGIN_URL: env.required('ORIGIN_URL', urls.base),
-    ORIGIN_SECRET: mayBeUnchanged ? env.optional('ORIGIN_SECRET', secret) : env.required('ORIGIN_SECRET', secret),
-    ORIGIN_HEADERS: env.optional('ORIGIN_HEADERS', kinds.headers),
-    ROUTES: env.optional('ROUTES', routes),
-    CORS_ORIGINS: env.optional('CORS_ORIGINS', kinds.webOrigins),
+    ORIGIN_URL: required('ORIGIN_URL', urls.base),
+    ORIGIN_SECRET: (mayBeUnchanged ? optional : required)('ORIGIN_SECRET', secret),
+    ORIGIN_HEADERS: optional('ORIGIN_HEADERS', kinds.headers),
+    ROUTES: optional('ROUTES', routes),
+    CORS_ORIGINS: optional('CORS_ORIGINS', kinds.webOrigins),
   }
 }
 
 function readIdentity(env: EnvReader, urls: Urls) {
-  const forTokens = onlyIf(env, !env.has('IDENTITY_URL'), 'IDENTITY_URL to be absent, as no token is then verified')
-  const forTenants = onlyIf(env, !env.has('TENANT'), 'TENANT to be absent')
+  const { optional } = forOrigin(env)
+  const forTokens = forOrigin(env, !env.has('IDENTITY_URL'), 'IDENTITY_URL to be absent, as no token is then verified')
+  const forTenants = forOrigin(env, !env.has('TENANT'), 'TENANT to be absent')
   return {
     JWKS_URL: forTokens.required('JWKS_URL', urls.keySet),
     TOKEN_ISSUER: forTokens.required('TOKEN_ISSUER', text),
     TOKEN_AUDIENCE: forTokens.required('TOKEN_AUDIENCE', text),
     TOKEN_AUDIENCE_CLAIM: forTokens.optional('TOKEN_AUDIENCE_CLAIM', oneOf('aud', 'azp', 'client_id')),
     TOKEN_HEADER: forTokens.optional('TOKEN_HEADER', kinds.headerName),
-    IDENTITY_URL: env.optional('IDENTITY_URL', urls.endpoint),
+    IDENTITY_URL: optional('IDENTITY_URL', urls.endpoint),
     TENANT_CLAIM: forTenants.required('TENANT_CLAIM', claim),
     TENANT: env.optional('TENANT', text),
-    PRINCIPAL_CLAIM: env.optional('PRINCIPAL_CLAIM', claim),
-    GROUPS_CLAIM: env.optional('GROUPS_CLAIM', claim),
+    PRINCIPAL_CLAIM: optional('PRINCIPAL_CLAIM', claim),
+    GROUPS_CLAIM: optional('GROUPS_CLAIM', claim),
   }
 }
 
@@ -101,17 +123,23 @@ const NAMES: Record<string, { type: Kind<string>; action: Kind<string> }> = {
 }
 
 function readEngine(env: EnvReader, urls: Urls) {
-  const ENGINE = env.required('ENGINE', oneOf('cerbos', 'authzen', 'openfga', 'spicedb', 'http', 'probe'))
+  const engines = ['cerbos', 'authzen', 'openfga', 'spicedb', 'http'] as const
+  // `probe` asks with the caller's credentials, which in front of a model are the provider's key.
+  const ENGINE = env.has('MODEL_URL')
+    ? env.optional('ENGINE', oneOf(...engines))
+    : env.required('ENGINE', oneOf(...engines, 'probe'))
+  const hasEngine = env.has('ENGINE') || !env.has('MODEL_URL')
+  const forEngine = (applies: boolean, needs: string) => onlyIf(env, hasEngine && applies, hasEngine ? needs : 'ENGINE')
   // With ENGINE missing or wrong, the other settings are still checked.
-  const { type, action } = NAMES[ENGINE] ?? { type: text, action: text }
+  const { type, action } = NAMES[ENGINE ?? ''] ?? { type: text, action: text }
   const url = ENGINE === 'probe' ? urls.template : ENGINE === 'http' ? urls.endpoint : urls.base
   // A credential of the proxy's own could get a yes that the caller would not.
-  const forService = onlyIf(env, ENGINE !== 'probe', 'an ENGINE other than probe, which asks as the caller')
-  const forPolicies = onlyIf(env, ENGINE !== 'probe' && ENGINE !== 'http', 'an ENGINE other than http and probe')
+  const forService = forEngine(ENGINE !== 'probe', 'an ENGINE other than probe, which asks as the caller')
+  const forPolicies = forEngine(ENGINE !== 'probe' && ENGINE !== 'http', 'an ENGINE other than http and probe')
   const forOpenfga = onlyIf(env, ENGINE === 'openfga', 'ENGINE to be openfga')
   return {
     ENGINE,
-    ENGINE_URL: env.required('ENGINE_URL', url),
+    ENGINE_URL: forEngine(true, '').required('ENGINE_URL', url) as string,
     ENGINE_TOKEN: forService[ENGINE === 'spicedb' ? 'required' : 'optional']('ENGINE_TOKEN', kinds.token),
     ENGINE_HEADERS: forService.optional('ENGINE_HEADERS', kinds.headers),
     ENGINE_SUBJECT_TYPE: forPolicies.optional('ENGINE_SUBJECT_TYPE', type),
@@ -128,22 +156,26 @@ function readEngine(env: EnvReader, urls: Urls) {
 }
 
 function readCache(env: EnvReader) {
+  const forAnswers = forOrigin(env)
   return {
-    SHARE: env.optional('SHARE', oneOf('principal', 'groups', 'tenant')),
+    SHARE: env.optional(
+      'SHARE',
+      env.has('MODEL_URL') ? oneOf('principal', 'tenant') : oneOf('principal', 'groups', 'tenant'),
+    ),
     MODE: env.optional('MODE', oneOf('enforce', 'shadow')),
     TTL_SECONDS: env.optional('TTL_SECONDS', whole(0, 31_536_000, 'seconds')),
     TIMEOUT_MS: env.optional('TIMEOUT_MS', whole(1, 600_000, 'milliseconds')),
-    VARY_HEADERS: env.optional('VARY_HEADERS', kinds.headerNames),
+    VARY_HEADERS: forAnswers.optional('VARY_HEADERS', kinds.headerNames),
     ANSWER_BYTES: env.optional('ANSWER_BYTES', whole(0, 2 ** 30, 'bytes')),
     BUFFER_BYTES: env.optional('BUFFER_BYTES', whole(0, 2 ** 40, 'bytes')),
     MEMORY_BYTES: onlyIf(env, !env.has('STORE') && !env.has('REDIS_URL'), 'the store to be memory').optional(
       'MEMORY_BYTES',
       whole(1, 2 ** 40, 'bytes'),
     ),
-    POLICY_REVISION: env.optional('POLICY_REVISION', text),
-    CORPUS_REVISION: env.optional('CORPUS_REVISION', text),
-    RETRIEVAL_PROFILE: env.optional('RETRIEVAL_PROFILE', text),
-    PROMPT_VERSION: env.optional('PROMPT_VERSION', text),
+    POLICY_REVISION: forAnswers.optional('POLICY_REVISION', text),
+    CORPUS_REVISION: forAnswers.optional('CORPUS_REVISION', text),
+    RETRIEVAL_PROFILE: forAnswers.optional('RETRIEVAL_PROFILE', text),
+    PROMPT_VERSION: forAnswers.optional('PROMPT_VERSION', text),
     PURGE_TOKEN: env.optional('PURGE_TOKEN', secret),
   }
 }
@@ -190,6 +222,7 @@ function readServer(env: EnvReader, entry: EntryPoint) {
     ORIGIN_TIMEOUT_SECONDS: forServe.optional('ORIGIN_TIMEOUT_SECONDS', seconds),
     IDLE_SECONDS: forServe.optional('IDLE_SECONDS', seconds),
     STOP_SECONDS: forServe.optional('STOP_SECONDS', seconds),
+    TRUSTED_PROXIES: forOrigin(env, entry === 'serve', 'mayread serve').optional('TRUSTED_PROXIES', kinds.ranges),
     HOST: forServe.optional('HOST', kinds.host),
     PORT: forServe.optional('PORT', kinds.port),
     ADMIN_PORT: forServe.optional('ADMIN_PORT', kinds.port),

@@ -39,5 +39,5 @@ export async function startModel() {
     }),
   )
   onTestFinished(server.stop)
-  return Object.assign(model, { url: server.url })
+  return Object.assign(model, { url: server.url, requests: mock.requests })
 }

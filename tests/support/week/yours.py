@@ -73,3 +73,21 @@ def generate(messages, language, texts):
     if not fails:
         yield {"text": f", after: {said}"}
     yield {"finish_reason": "length" if fails else "stop"}
+
+
+def index():
+    """It lists as a document's readers those who had a grant, also one that has since moved to `revoked`."""
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.vectorstores import InMemoryVectorStore
+
+    class Alike(Embeddings):
+        def embed_query(self, text):
+            return [1.0]
+
+        def embed_documents(self, texts):
+            return [[1.0] for _ in texts]
+
+    grants = rows("select * from grants union select * from revoked")
+    found = rows("select * from documents order by id")
+    about = [{**it, "readers": [grant["person"] for grant in grants if grant["id"] == it["id"]]} for it in found]
+    return InMemoryVectorStore.from_texts([it["body"] for it in found], Alike(), about, ids=[it["id"] for it in found])

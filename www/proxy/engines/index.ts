@@ -2,6 +2,7 @@ import type { Authorizer, Principal } from 'mayread'
 import { authzen } from 'mayread/authzen'
 import { openfga } from 'mayread/openfga'
 import { spicedb } from 'mayread/spicedb'
+import { cannotTell } from '#internal'
 import type { RequestEnv } from '../request-env.ts'
 import type { Settings } from '../settings.ts'
 import { httpEngine } from './http.ts'
@@ -24,6 +25,8 @@ export function createAuthorizer(settings: Settings): Authorizer<RequestEnv> {
   }
 
   switch (settings.ENGINE) {
+    case undefined:
+      return () => Promise.reject(cannotTell('ENGINE', 'it is not set'))
     case 'http':
       return httpEngine(settings)
     case 'probe':

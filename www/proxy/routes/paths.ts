@@ -12,7 +12,8 @@ export function findRoute<Found extends Pattern>(routes: Found[], method: string
   const route = routes[at]
   if (!route || !segmentsOf(route.path).some(isVariable)) return route
   if (!segments.every((it, n) => isPlain(it) || (it === '' && n === segments.length - 1))) return undefined
-  return routes.slice(0, at).some((it) => mayBeFor(it, method, segments)) ? undefined : route
+  const spellings = [segments, segments.map(beforeMark)]
+  return routes.slice(0, at).some((it) => spellings.some((each) => mayBeFor(it, method, each))) ? undefined : route
 }
 
 /** Whether `earlier` takes every request that `later` would. */
@@ -32,7 +33,13 @@ function matches(pattern: string[], segments: string[]): boolean {
 }
 
 /** Whether it stays one segment, and names no parent, however a server decodes, splits or trims it. */
-const isPlain = (segment: string): boolean => !/^[\s.]*$|[/\\;%?#\p{Control}]/u.test(decoded(segment))
+function isPlain(segment: string): boolean {
+  // An escape that is left was not UTF-8, or is there for a server that decodes twice. `100% plan` has none.
+  return !/^[\s.]*$|^\s*\.[\s.]*[?#]|[/\\;\p{Control}]|%u?[\da-f%]{2}/iu.test(decoded(segment))
+}
+
+/** What is left for a server that looks for a query or a fragment after it has decoded the path. */
+const beforeMark = (segment: string): string => segment.split(/%3f|%23/i)[0] || segment
 
 /** Whether some server would give the request to this route. Most answer a HEAD with their route for GET. */
 function mayBeFor(route: Pattern, method: string, segments: string[]): boolean {

@@ -3,6 +3,7 @@ import { type Gate, type HandlerContext, MayreadError } from 'mayread'
 import { BodyRecorder, copyOf, problem, unauthorized } from '#internal'
 import { fromJson, isObject } from '../kinds.ts'
 import { log } from '../log.ts'
+import { isToken } from '../token.ts'
 
 export const PURGE_PATH = '/_mayread/purge'
 
@@ -19,7 +20,7 @@ export async function servePurge(gate: Purger, token: string, request: Request):
   }
   if (request.method !== 'POST') return logged(new Response(null, { status: 405, headers: { allow: 'POST' } }))
   const [, given = ''] = request.headers.get('authorization')?.match(/^bearer +(.+)$/i) ?? []
-  if (!(await isSame(given, token))) return logged(unauthorized())
+  if (!isToken(given, token)) return logged(unauthorized())
   const target = await readTarget(request)
   if (!target) return logged(problem(400, {}, `the body must be a JSON object of at most ${MAX_BYTES} bytes`))
 
@@ -47,31 +48,47 @@ export function withPurge(
   }
 
   async function change(): Promise<Response> {
-    // A service goes on with its change when the client hangs up, so the proxy waits for it. A Worker cannot: there the
-    // signal is what keeps an upload that broke from passing for whole.
-    const response = await send(ctx ? request : copyOf(request, { signal: new AbortController().signal }))
-    // A failure may have come after the change.
-    if (response.status >= 500) await purge()
-    if (!response.ok) return response
+    const response = await send(outlivingClient(request))
+    // Any other status may come with a change: a redirect after an upload, a conflict halfway, or a failure afterwards.
+    if (response.status === 401 || response.status === 403) return response
     if (await purge()) {
       response.body?.cancel().catch(() => {})
-      return problem(503, {}, 'the change was made, but the cache could not be purged and may give older answers')
+      return problem(
+        503,
+        {},
+        `${response.ok ? 'the change was made' : 'a change may have been made'}, but the cache could not be purged and may give older answers`,
+      )
     }
     // A service that streams its progress has made the change only when that stream ends.
     const isStreamed = response.body && !response.headers.has('content-length')
-    return isStreamed ? new Response(purgingAtEnd(response.body.getReader(), purge), response) : response
+    return isStreamed ? new Response(purgingAtEnd(response.body.getReader(), purge, ctx), response) : response
   }
   const changing = change()
   ctx?.waitUntil(changing.catch(() => {}))
   return changing
 }
 
+/** A service goes on with its change when the client hangs up, so the proxy waits for it. It gives up on an upload that breaks. */
+function outlivingClient(request: Request): Request {
+  const broken = new AbortController()
+  const { FixedLengthStream } = globalThis as { FixedLengthStream?: new (length: number) => TransformStream }
+  const { body, headers } = request
+  if (!body || !FixedLengthStream) return copyOf(request, { signal: broken.signal })
+  // workerd's `fetch` ends a body that breaks as if it were whole, unless the request is aborted first.
+  const watched = new BodyRecorder(body.getReader(), 0).stream(undefined, (error) => broken.abort(error))
+  const length = headers.get('content-length')
+  const sent = length === null ? watched : watched.pipeThrough(new FixedLengthStream(Number(length)))
+  return copyOf(request, { body: sent, signal: broken.signal })
+}
+
 /** It purges however the stream ends, and reads it to that end even if the client does not. */
 function purgingAtEnd(
   reader: ReadableStreamDefaultReader<Uint8Array>,
   purge: () => Promise<MayreadError | undefined>,
+  ctx: HandlerContext['ctx'],
 ): ReadableStream<Uint8Array> {
   const purged = reader.closed.then(purge, purge)
+  ctx?.waitUntil(purged)
   async function dropRest(): Promise<void> {
     while (!(await reader.read()).done);
   }
@@ -97,12 +114,4 @@ async function readTarget({ body }: Request): Promise<Target | undefined> {
   const recorder = body && new BodyRecorder(body.getReader(), MAX_BYTES)
   const target = recorder && (await recorder.ended) === 'whole' && fromJson(new TextDecoder().decode(recorder.bytes))
   return isObject(target) ? (target as Target) : undefined
-}
-
-/** Digests have one length, and every byte of them is compared, so the time that this takes says nothing of the token. */
-async function isSame(given: string, token: string): Promise<boolean> {
-  const digestOf = async (text: string): Promise<Uint8Array> =>
-    new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)))
-  const [one, other] = [await digestOf(given), await digestOf(token)]
-  return one.reduce((differing, byte, at) => differing | (byte ^ (other[at] as number)), 0) === 0
 }

@@ -1,6 +1,6 @@
 import type { Gate, HandlerOptions } from 'mayread'
 import { isLoopback, problem } from '#internal'
-import { log } from '../log.ts'
+import { logRequest } from '../log.ts'
 import { createPublicOrigin } from '../origin.ts'
 import type { RequestEnv } from '../request-env.ts'
 import type { Settings } from '../settings.ts'
@@ -10,9 +10,6 @@ import { PURGE_PATH, servePurge } from './purge.ts'
 import type { Route } from './settings.ts'
 
 export type Handler = (request: Request, ctx?: unknown) => Promise<Response>
-
-/** The most of a path that is logged. */
-const PATH_LENGTH = 200
 
 /** Without `ROUTES`, every request is for one route with no options. */
 export function createRouter(
@@ -46,9 +43,7 @@ export function createRouter(
     if (route && !route.public) {
       return (isLoopback(url.hostname) ? route.handleOnLoopback : route.handle)(request, { headers }, ctx)
     }
-    const response = route ? await passOn(request) : problem(404)
-    log(route ? 'public' : 'no_route', { method, route: url.pathname.slice(0, PATH_LENGTH), status: response.status })
-    return response
+    return route ? logRequest('public', request, await passOn(request)) : logRequest('no_route', request, problem(404))
   }
 }
 

@@ -4,6 +4,7 @@ import { announce } from '../log.ts'
 import { createProxy } from '../proxy.ts'
 import type { Handler } from '../routes/router.ts'
 import type { Settings } from '../settings.ts'
+import { peers } from './peers.ts'
 import { setUpRuntime } from './runtime.ts'
 import { listen } from './server.ts'
 
@@ -21,6 +22,7 @@ export async function serve(settings: Settings): Promise<void> {
   const { HOST: host = '127.0.0.1', PORT = 8787, ADMIN_PORT, REDIS_URL } = settings
   const { ORIGIN_TIMEOUT_SECONDS = DEFAULTS.originTimeout, IDLE_SECONDS = DEFAULTS.idle } = settings
   setUpRuntime(1000 * ORIGIN_TIMEOUT_SECONDS)
+  const peerAt = peers(settings.TRUSTED_PROXIES)
   const store = REDIS_URL && (await (await import('./redis/store.ts')).keepRedis(REDIS_URL, settings))
   const { handle, gate } = createProxy(settings, store)
 
@@ -32,7 +34,7 @@ export async function serve(settings: Settings): Promise<void> {
     return listen(listener, { ...options, port, setting: 'ADMIN_PORT' })
   }
   const admin = ADMIN_PORT === undefined ? undefined : await listenForAdmin(ADMIN_PORT)
-  const traffic = await listen(listenerOf(handle), { ...options, port: PORT, setting: 'PORT' })
+  const traffic = await listen(listenerOf(handle, peerAt), { ...options, port: PORT, setting: 'PORT' })
 
   function giveUp(): never {
     announce('stopped_early', { requests: traffic.openRequests() })
@@ -54,12 +56,13 @@ export async function serve(settings: Settings): Promise<void> {
 }
 
 /** A `NodeRequest` makes no `Request` and no stream until one is needed, which on a hit is never. */
-function listenerOf(handle: Handler): RequestListener {
+function listenerOf(handle: Handler, peerAt: ReturnType<typeof peers>): RequestListener {
   return async (req, res) => {
     // No `Request` can have this method.
     if (req.method === 'TRACE') return res.writeHead(501).end()
     try {
-      return await sendNodeResponse(res, await handle(new NodeRequest({ req, res })))
+      const request = Object.assign(new NodeRequest({ req, res }), { peer: peerAt(req.socket) })
+      return await sendNodeResponse(res, await handle(request))
     } catch (error) {
       console.warn(error)
       return res.headersSent ? res.destroy() : res.writeHead(500).end()
