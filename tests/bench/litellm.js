@@ -36,6 +36,7 @@ async function startProvider() {
   })
   const stream = events.map((it) => `data: ${it === '[DONE]' ? it : JSON.stringify(it)}\n\n`)
   const provider = await listen(async (request, response) => {
+    if (request.method !== 'POST') return response.writeHead(404).end()
     provider.calls++
     const isStreamed = JSON.parse(await text(request)).stream
     response.writeHead(200, { 'content-type': isStreamed ? 'text/event-stream' : 'application/json' })
