@@ -141,6 +141,14 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
     expect(await caches([ann, { path: '/chat/completions' }], ann)).toEqual(['miss', 'hit'])
   })
 
+  test('a longer base path is joined where it overlaps, and no request leaves it', async () => {
+    const provider = await kept(serveProvider())
+    const { call } = await start({ MODEL_URL: `${provider.url}/api/v1/` })
+    for (const path of ['/models', '/v1/models', '/api/v1/models', '/api/keys']) await call(ann, { path })
+    const paths = provider.requests.map(({ url }) => new URL(url).pathname)
+    expect(paths).toEqual([...Array(3).fill('/api/v1/models'), '/api/v1/api/keys'])
+  })
+
   test('a provider that redirects or is down gives 502, so that no key goes elsewhere', async () => {
     const elsewhere = await kept(serveProvider())
     const redirecting = await kept(

@@ -70,13 +70,13 @@ async function start(hasProxy) {
   }
   const ask = async (who, chat, asked) =>
     send(`${app.url}/chats/${chat}`, 'POST', { authorization: `Bearer ${await site.token(who)}` }, asked)
-  return { model, replicas, db, log: app.log, driver: { ...database, ask } }
+  return { model, replicas, db, driver: { ...database, ask } }
 }
 
-test('the recipe marks every line about the cache, and has three', () => {
+test('the recipe marks every line about the cache, and has four', () => {
   const lines = APP.split('\n')
   const marked = lines.filter((line) => line.endsWith('# The cache'))
-  expect([marked.length, lines.filter((line) => /mayread|asker|8787/i.test(line))]).toEqual([3, marked])
+  expect([marked.length, lines.filter((line) => /mayread|asker|8787/i.test(line))]).toEqual([4, marked])
 })
 
 test('it has the same week with the proxy as without, with no more calls than a hash, and an exact audit', {
@@ -106,13 +106,11 @@ test('it has the same week with the proxy as without, with no more calls than a 
 })
 
 test('no prompt leaves from a stale index, or while the proxy is down', async () => {
-  const { driver, db, model, replicas, log } = await start(true)
+  const { driver, db, model, replicas } = await start(true)
   const ask = (who) => driver.ask(who, 'one', { question: 'How much leave?', workspace: 'uk', language: 'English' })
   db.exec("insert into revoked select * from grants where id = 'pay'; delete from grants where id = 'pay'")
-  await expect(ask('ann')).rejects.toThrow()
-  await expect.poll(log, POLL).toMatch(/PermissionDeniedError.*may not read a source/)
+  expect((await ask('ann')).status).toBe(403)
   await Promise.all(replicas.map((it) => it.stop()))
-  await expect(ask('bob')).rejects.toThrow()
-  await expect.poll(log, POLL).toContain('APIConnectionError')
+  expect((await ask('bob')).status).toBe(503)
   expect(model.calls).toBe(0)
 })

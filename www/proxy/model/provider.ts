@@ -15,17 +15,24 @@ interface Provider {
 }
 
 export function providerAt(base: string): Provider {
+  // People put `/v1` into the SDK's base URL, into `MODEL_URL`, or into both. So the path goes on where the two overlap.
   const { origin } = new URL(base)
-  const basePath = base.slice(origin.length)
-  const [toOrigin, toBase] = [proxyTo(origin), proxyTo(base)]
-  // People put `/v1` into the SDK's base URL, into `MODEL_URL`, or into both.
-  const hasBasePath = ({ pathname }: URL): boolean => pathname.startsWith(`${basePath}/`)
+  const joints = [...base.matchAll(/\/|$/g)]
+    .filter(({ index }) => index >= origin.length)
+    .map(({ index }) => ({
+      start: base.slice(0, index),
+      overlap: `${base.slice(index)}/`,
+      forward: proxyTo(base.slice(0, index)),
+    }))
+  const jointFor = ({ pathname }: URL) =>
+    joints.find(({ overlap }) => pathname.startsWith(overlap)) as (typeof joints)[0]
 
   return {
-    urlOf: (url) => (hasBasePath(url) ? origin : base) + url.pathname + url.search,
+    urlOf: (url) => jointFor(url).start + url.pathname + url.search,
     async send(request) {
-      const headers = headersForProvider(request)
-      const response = await (hasBasePath(new URL(request.url)) ? toOrigin : toBase)(copyOf(request, { headers }))
+      const response = await jointFor(new URL(request.url)).forward(
+        copyOf(request, { headers: headersForProvider(request) }),
+      )
       const cause = causeOf(response)
       if (cause) return modelError(502, 'origin_failed', `MODEL_URL: ${cause.detail}`)
       if (response.status < 300 || response.status > 399 || !response.headers.has('location')) return response
