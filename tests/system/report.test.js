@@ -263,3 +263,20 @@ describe('the page', () => {
     },
   )
 })
+
+test('--html replaces a page, and never a log', () => {
+  writeFileSync(join(project.folder, 'kept.log'), log)
+  for (const args of [
+    ['kept.log', '--html', 'kept.log'],
+    ['--html', 'kept.log'],
+  ]) {
+    expect(report(args)).toMatchObject({ status: 1, stderr: expect.stringContaining('no web page') })
+  }
+  expect(report(['kept.log']).stdout).toBe(report([]).stdout)
+  expect([1, 2].map(() => report(['--html', 'twice.html']).status)).toEqual([0, 0])
+})
+
+test.each(['=1+1', ' +1', '@SUM(1)', '"open'])("a client's %j stays text in the audit", (requestId) => {
+  const { stdout } = report(['--person', JSON.parse(aHit()).principalId], changed(aHit(), { requestId }))
+  expect(stdout.split('\n')[1].split('\t')).toContain(`'${requestId}`)
+})

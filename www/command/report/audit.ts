@@ -79,5 +79,11 @@ function lineOf(decision: Logged): string {
     ({ id, version }) =>
       `${JSON.stringify(id)} at ${version === undefined ? 'an unknown version' : JSON.stringify(version)}`,
   )
-  return [...Object.values(cells), named.join(', ')].map((cell) => visible(cell || '-')).join('\t')
+  // The list of sources has its own quotes, and each of those is closed.
+  return [...Object.values(cells).map((cell) => (cell ? asText(cell) : '-')), visible(named.join(', ') || '-')].join(
+    '\t',
+  )
 }
+
+/** A spreadsheet would run a cell that begins like a formula, and let one that opens a quote swallow its neighbours. */
+const asText = (cell: string): string => visible(/^\s*[=+\-@"']/.test(cell) ? `'${cell}` : cell)

@@ -1,7 +1,7 @@
 // `mayread report`. It reads its logs once, as a stream: `lines.ts` gives their lines and `logged.ts` the decisions in
 // those. `tally.ts` adds them up for `text.ts` and `page.ts`, or `audit.ts` lists them.
 import { once } from 'node:events'
-import { writeFile } from 'node:fs/promises'
+import { open, writeFile } from 'node:fs/promises'
 import { logLine } from '../../proxy/log.ts'
 import { CannotStart, codeOf } from '../../proxy/serve/messages.ts'
 import { Audit } from './audit.ts'
@@ -18,6 +18,7 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
   if (logs.length === 0 && process.stdin.isTTY) throw new CannotStart('name a log, or pipe one in. See --help')
   // As when `head` has seen enough.
   process.stdout.on('error', () => process.exit())
+  if (options.html !== undefined) await refuseToReplace(options.html)
   const isSelected = selectorOf(options)
   const isAudit = options.source !== undefined || options.person !== undefined
   const audit = isAudit ? new Audit(options.json === true) : undefined
@@ -65,6 +66,16 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
   else await print([modes.map(asText).join('\n')])
   if (audit && audit.batches > 1)
     warn(`the ${number(audit.rows)} rows are in ${audit.batches} batches, each in order of time`)
+}
+
+/** `report --html a.log b.log` is an easy slip, and a log cannot be made again. */
+async function refuseToReplace(file: string): Promise<void> {
+  const existing = await open(file, 'r+').catch(() => undefined)
+  const start = (await existing?.stat())?.isFile() && (await existing?.read())
+  await existing?.close()
+  if (start && start.bytesRead > 0 && !/^\s*<(!doctype )?html/i.test(start.buffer.toString())) {
+    throw new CannotStart(`${JSON.stringify(file)} exists and is no web page, so --html does not replace it`)
+  }
 }
 
 async function writePage(file: string, modes: Summary[], options: ReportOptions): Promise<void> {
