@@ -103,7 +103,7 @@ fn place(
     let entry = StoredEntry {
         kind: if answer.level == Level::Model { Kind::Reply } else { Kind::Answer },
         id: &[&answer.nonce[..], &answer.made_at.to_le_bytes()].concat(),
-        generations: &generations(is_for_others)?,
+        generations: &[generations(is_for_others)?, snapshot.outer_purges().flatten().copied().collect()].concat(),
         expires_at,
         used: receipt.readable_ids().list().iter().map(|id| (*id, standings.version_of(id))).collect(),
         withheld: receipt.withheld.iter().chain(&receipt.withheld_guards).map(String::as_str).collect(),

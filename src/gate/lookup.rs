@@ -5,7 +5,7 @@ use super::keys::Level;
 use super::receipt::{Receipt, Terms};
 use super::record::{Cost, Kind, Record, StoredEntry};
 use super::reply::Reply;
-use super::snapshot::{Snapshot, purged_at};
+use super::snapshot::Snapshot;
 use crate::encoding::Bytes;
 use crate::error::Error;
 use crate::ids::Ids;
@@ -29,9 +29,6 @@ pub struct LookupOptions {
     pub wants_checks: bool,
     #[serde(default)]
     pub level: Level,
-    /// For a model's reply: the generation of the question of each answer that it is wanted for.
-    #[serde(default)]
-    pub outer_generations: Vec<Bytes>,
 }
 
 #[derive(Debug, Serialize, Tsify)]
@@ -177,7 +174,12 @@ fn offers<'a>(
                 if stored.kind == Kind::Former && !snapshot.has_former && alive(stored.expires_at, now).is_ok() {
                     return None;
                 }
-                match live_entry(&stored, held.is_current(&stored, shared), options, now) {
+                match live_entry(
+                    &stored,
+                    held.is_current(&stored, shared) && snapshot.is_after_outer_purges(&stored),
+                    options,
+                    now,
+                ) {
                     Ok((entry, expires_at)) => offers.push(Offer { stored, entry, expires_at, shared, held_index }),
                     Err(reason) => refusal = refusal.or(Some(reason)),
                 }
@@ -195,9 +197,7 @@ fn live_entry<'a>(
     now: f64,
 ) -> Result<(Entry<'a, Range<usize>>, f64), Reason> {
     alive(stored.expires_at, now)?;
-    // The reply may be what made the purged answer a bad one.
-    let mut purges = options.outer_generations.iter().filter_map(|it| purged_at(it));
-    if !is_current || !purges.all(|time| stored.made_at().is_some_and(|made_at| made_at > time)) {
+    if !is_current {
         return Err(Reason::Purged);
     }
     let entry = match (options.level, stored.kind) {

@@ -15,6 +15,9 @@ pub struct Snapshot {
     pub shared_key: Option<String>,
     /// One for each secret, newest first. New records are written under the newest.
     pub held: Vec<Held>,
+    /// For a model's reply: the generations of the questions whose answers it is wanted for.
+    #[serde(default)]
+    pub outer_generations: Vec<Bytes>,
     /// Whether the former generation was read too. That is left out until an entry turns up that is bound to it.
     #[serde(default)]
     pub has_former: bool,
@@ -34,6 +37,17 @@ pub struct Held {
     pub shared: Option<Record>,
 }
 
+impl Snapshot {
+    /// A reply may be what made a purged answer a bad one. So a reply records the purges that it was made after.
+    pub fn outer_purges(&self) -> impl Iterator<Item = &[u8]> {
+        self.outer_generations.iter().map(|it| &it[..]).filter(|it| it.len() > GENERATION_BYTES)
+    }
+
+    pub fn is_after_outer_purges(&self, entry: &StoredEntry) -> bool {
+        self.outer_purges().all(|purge| entry.generations.windows(purge.len()).any(|it| it == purge))
+    }
+}
+
 impl Held {
     /// The generations that a new entry is bound to, or `None` if one is missing or damaged. A shared entry has no
     /// principal's, and so does not record who asked.
@@ -44,8 +58,10 @@ impl Held {
     /// Whether an entry has met no purge. A lost generation counts as one, or an eviction could undo a purge.
     pub fn is_current(&self, entry: &StoredEntry, shared: bool) -> bool {
         let is_bound = |generations: Option<Vec<u8>>| generations.as_deref() == Some(entry.generations);
-        if entry.kind != Kind::Former {
-            return is_bound(self.generations(shared));
+        match entry.kind {
+            Kind::Answer => return is_bound(self.generations(shared)),
+            Kind::Reply => return self.generations(shared).is_some_and(|it| entry.generations.starts_with(&it)),
+            Kind::Former => {}
         }
         // A generation that a purge wrote is longer than others, so it can end an entry that was never bound to it.
         let is_purged = |generation: &Option<Bytes>| generation.as_ref().is_some_and(|it| it.len() != GENERATION_BYTES);
@@ -63,11 +79,6 @@ impl Held {
         let principal = if shared { &[] } else { whole(self.principal_generation.as_ref()?)? };
         Some([whole(self.tenant_generation.as_ref()?)?, principal].concat())
     }
-}
-
-/// When a question was purged, if this generation of it is one that the purge wrote.
-pub fn purged_at(generation: &[u8]) -> Option<f64> {
-    generation.get(GENERATION_BYTES..)?.first_chunk().copied().map(f64::from_le_bytes)
 }
 
 fn whole(generation: &Bytes) -> Option<&[u8]> {

@@ -24,7 +24,7 @@ describe.each([
   ['in a store', () => ({ store: mapStore(), secret: SECRET })],
 ])('%s', (_, storage) => {
   test.each([
-    ['it has expired', (w) => Object.assign(w, { time: w.time + 300_000 }), 1],
+    ['it has expired', (w) => Object.assign(w, { time: w.time + 301_000 }), 1],
     ["the tenant's answers were purged", (w) => w.gate.purge({ tenantId: 'acme', only: 'answers' }), 1],
     ['the tenant was purged', (w) => w.gate.purge({ tenantId: 'acme' }), 2],
     ['its question was purged', (w, entryId) => w.gate.purge({ tenantId: 'acme', entryId }), 2],
@@ -34,7 +34,7 @@ describe.each([
     const { entryId } = await w.ask()
     expect(w.counts()).toEqual([1, 1])
     await end(w, entryId)
-    w.time += 1
+    w.time -= 1
     await w.ask()
     await w.ask(bob)
     expect(w.counts()).toEqual([3, modelCalls])

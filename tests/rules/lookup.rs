@@ -9,14 +9,8 @@ use serde_json::json;
 
 const OWN: bool = false;
 const SHARED: bool = true;
-const USUAL: LookupOptions = LookupOptions {
-    handover: None,
-    ttl_seconds: 5.0,
-    max_age: None,
-    wants_checks: true,
-    level: Level::Answer,
-    outer_generations: Vec::new(),
-};
+const USUAL: LookupOptions =
+    LookupOptions { handover: None, ttl_seconds: 5.0, max_age: None, wants_checks: true, level: Level::Answer };
 
 fn shared(entries: &[StoredEntry]) -> Held {
     held(None, Some(record("shared", entries)))

@@ -21,7 +21,7 @@ pub fn bytes(bytes: &[u8]) -> Option<Bytes> {
 }
 
 pub fn snapshot(held: Vec<Held>) -> Snapshot {
-    Snapshot { own_key: "own".into(), shared_key: Some("shared".into()), held, has_former: true }
+    Snapshot { own_key: "own".into(), shared_key: Some("shared".into()), held, has_former: true, ..Default::default() }
 }
 
 /// What one secret holds, with every generation in place.

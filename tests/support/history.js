@@ -220,7 +220,6 @@ export async function play(
     revise: () => model.revision++,
     jump({ seconds }) {
       model.now += seconds * 1000
-      if (seconds < 0) model.questionPurgesOfReplies = {}
     },
     evict: ({ position }) => evict([...store.map.keys()][position % store.map.size]),
     fault({ part }) {

@@ -9,7 +9,7 @@ export class Model {
   purges = new Map()
   /** The same for a tenant's question, as it was asked. The map is replaced, so that a view can keep it. */
   questionPurges = {}
-  /** The same two for model replies. The second is forgotten if the store loses a record or the clock goes back. */
+  /** The same two for model replies. The second is forgotten if the store loses a record. */
   replyPurges = new Map()
   questionPurgesOfReplies = {}
   begun = 0

@@ -1,6 +1,6 @@
 // An entry is bound to a random generation of its tenant, of its question and, if private, of its principal. A purge replaces one.
 // No generation is ever written twice, not even to extend its life: that could undo a purge.
-import { type Bytes, concat, randomBytes } from '../bytes.ts'
+import { type Bytes, randomBytes } from '../bytes.ts'
 import { type Call, type GateState, perGate } from '../call/call.ts'
 import { callPart } from '../call/parts.ts'
 import { MAX_TTL_SECONDS, REPLY_TTL_SECONDS } from '../call/settings.ts'
@@ -33,10 +33,9 @@ export async function purge(gate: GateState, given: unknown): Promise<void> {
   await replace(gate, key, randomBytes(GENERATION_BYTES), lifetime(gate.ttlSeconds))
 }
 
-/** This generation also holds the time of the purge. That marks it, for the entries and replies that are not bound to it. */
+/** One more byte marks this generation as a purge's, for the entries and replies that are not bound to it. */
 export function purgeQuestion(gate: GateState, key: string, seconds = lifetime(gate.ttlSeconds)): Promise<void> {
-  const time = new Uint8Array(Float64Array.of(gate.now() || Date.now()).buffer)
-  return replace(gate, key, concat([randomBytes(GENERATION_BYTES), time]), seconds)
+  return replace(gate, key, randomBytes(GENERATION_BYTES + 1), seconds)
 }
 
 /** It tries the store even while other calls leave that alone. */

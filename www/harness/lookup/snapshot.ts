@@ -20,7 +20,7 @@ export interface StoreRead extends Snapshot, RequestKeys {
 }
 
 /** Makes a request's keys, and reads them all in one call to the store. */
-export async function readStore(call: Call, { head, body, topic }: Question): Promise<StoreRead> {
+export async function readStore(call: Call, { head, body, topic, outerGenerations }: Question): Promise<StoreRead> {
   const { gate, reader, policy } = call
   // A change that matters to a model's reply changes its prompt.
   const given = policy.level === 'answer' ? gate.revisions : []
@@ -40,7 +40,15 @@ export async function readStore(call: Call, { head, body, topic }: Question): Pr
   }
   const named = rules.storeKeys(reader.identity, subject)
   const { keys } = named
-  const read: StoreRead = { ...named, ownKey: keys.own, sharedKey: keys.shared, held: [{}], revisions, tick: tick() }
+  const read: StoreRead = {
+    ...named,
+    ownKey: keys.own,
+    sharedKey: keys.shared,
+    held: [{}],
+    outerGenerations,
+    revisions,
+    tick: tick(),
+  }
   try {
     read.held = await readRecords(call, keys)
   } catch (failure) {
