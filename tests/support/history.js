@@ -70,8 +70,8 @@ export async function play(
               },
             },
           }
-        : // Small enough to evict.
-          { limits: { memoryBytes: 12_000 } }),
+        : // Small enough to evict, unless the model would have to know which records went.
+          { limits: { memoryBytes: twoLevels ? undefined : 12_000 } }),
     })
     const callModel = prompter(gate, model, secrets[0])
     const send = assistant(gate, model, {

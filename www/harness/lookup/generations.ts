@@ -53,12 +53,9 @@ export async function withGenerations(call: Call, read: StoreRead): Promise<Stor
   const ensure = async (name: (typeof NAMES)[number]): Promise<void> => {
     if (!isWhole(newest[name])) newest[name] = await mint(call, read.keys[name], read.tick)
   }
-  try {
-    await Promise.all(NAMES.map(ensure))
-    return read
-  } catch (failure) {
-    return { ...read, failure }
-  }
+  // It waits for all of them, or the next request could join one that is bound to fail.
+  const failed = (await Promise.allSettled(NAMES.map(ensure))).find((it) => it.status === 'rejected')
+  return failed ? { ...read, failure: failed.reason } : read
 }
 
 /** Requests that miss the same generation at once share one, or each would end the others' entries. */

@@ -78,8 +78,8 @@ async function findAnswer(
   snapshot: StoreRead,
   handover?: Handover,
 ): Promise<Hit | Refused> {
-  const [{ gate, policy, report }, { maxAge }] = [call, question]
-  const options = { handover, ...policy, maxAge, wantsChecks: gate.onDecision !== undefined }
+  const { gate, policy, report } = call
+  const options = { handover, ...policy, maxAge: question.maxAge, wantsChecks: gate.onDecision !== undefined }
   const found = await withReply(call, (reply) => rules.lookUp(snapshot, options, gate.now(), reply))
   if ('withFormer' in found) {
     const { keys, sharedKey: shared, formerGeneration } = snapshot
