@@ -87,6 +87,44 @@ test.each([
 })
 
 test.each([
+  ['What is the status of the acquisition?', 'acquisition'],
+  ['Any news on the acquisition?', 'acquisition'],
+  ['What are the terms of the acquisition?', 'acquisition'],
+  ['Give me a summary of the board minutes', 'acquisition'],
+  ['Where do we stand with Pellam?', 'acquisition'],
+  ['How is the acquisition going?', 'acquisition'],
+  ['What is the current state of the takeover?', 'acquisition'],
+  ['What is the timeline for the acquisition?', 'acquisition'],
+  ['What was the outcome of the battery incident?', 'battery-incident'],
+  ['What was the reason for the battery fault?', 'battery-incident'],
+  ['Is there an update on the embargo?', 'heron-launch'],
+  ['What is the venue of the launch?', 'heron-launch'],
+  ['What is the size of the forecast?', 'forecast'],
+  ['What is the length of parental leave?', 'parental-leave'],
+  ['Summarise the remote work policy', 'remote-work'],
+])('%j asks about a side of a topic, and finds %s', async (question, name) => {
+  expect((await ask(question)).citations[0]?.documentId).toBe(`fernwick/${name}.md`)
+})
+
+test('the search reads nothing that the gate ignores in a wording', async () => {
+  const labelled = [tuning, heldOut].flatMap(({ ANSWERABLE, UNANSWERABLE }) => [...ANSWERABLE, ...UNANSWERABLE])
+  const keywords = ['Expenses: hotel limit?', 'Laptop, holiday?', 'How are you, hotel limit?', 'Heron - price?']
+  for (const [tenantId, question] of [...labelled, ...keywords.map((it) => ['fernwick', it])]) {
+    const bare = question.replace(/[?.!]$/, '')
+    const wordings = [
+      ...['', '?', ' ?', '??', '.', '!', '…', '？'].map((mark) => bare + mark),
+      ` ${question.toLowerCase().replaceAll(' ', '  ')} `,
+      question.replaceAll("'", '‘').normalize('NFD'),
+    ]
+    const expected = await ask(question, tenantId)
+    for (const wording of wordings) expect(await ask(wording, tenantId), wording).toEqual(expected)
+  }
+})
+
+test.each([
+  ['What is the status of my visa?', 'fernwick'],
+  ['Any news on the pension?', 'fernwick'],
+  ['What is the status?', 'fernwick'],
   ['Is there a training budget?', 'saltmarsh'],
   ['where is parking', 'saltmarsh'],
   ['How do I report harassment?', 'fernwick'],
@@ -111,7 +149,7 @@ test.each([
 
 test.each([
   { name: 'tuning', questions: tuning, answered: 61, declined: 35 },
-  { name: 'held-out', questions: heldOut, answered: 45, declined: 21 },
+  { name: 'held-out', questions: heldOut, answered: 46, declined: 21 },
 ])(
   'of the $name questions, at least $answered get their passage, and $declined that have none get nothing',
   async ({ questions: { ANSWERABLE, UNANSWERABLE }, answered, declined }) => {

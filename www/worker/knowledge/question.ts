@@ -17,8 +17,11 @@ export interface Word {
   isTopic: boolean
   /** It opens its clause, as an interjection does. */
   isOpening: boolean
-  /** To the word before it: a compound in "sick days", an object in "report a theft", a preposition in "policy on dogs". */
-  relation: 'compound' | 'object' | 'preposition' | undefined
+  /**
+   * To the word before it: a compound in "sick days", an object in "report a theft", an owner in "terms of the offer",
+   * and a preposition in "policy on dogs".
+   */
+  relation: 'compound' | 'object' | 'owner' | 'preposition' | undefined
 }
 
 const QUESTION_WORDS = setOf('how hows what whats when whens where wheres which who whos why')
@@ -29,16 +32,33 @@ const IMPERATIVES = setOf('explain show tell')
 const SUBJECTS = setOf('i we you')
 const STATEMENT_OPENERS = new Set([...SUBJECTS, 'im', 'ive'])
 const CONJUNCTIONS = setOf('although as because but cos if since so though unless while')
-const PREPOSITIONS = setOf('about for of on')
+const PREPOSITIONS = setOf('about for on')
 const BACK_REFERENCES = setOf('it its them they')
 
 /** Punctuation ends a clause. In Thai, so does a space or a polite particle. */
 const CLAUSE_END = /(?<=[?!;\n()–—…]|[.,:](?!\d)|\s-\s|ครับ|ค่ะ|คะ(?!แนน))|(?<=\p{sc=Thai})\s|\s(?=\p{sc=Thai})/u
 
+const CLOSING_PUNCTUATION = /[\s?？؟.。!！,…]+$/
+
 export function clausesOf(question: string): Clause[] {
-  const clauses = question.split(CLAUSE_END).flatMap(splitUnpunctuated)
+  const clauses = withoutWording(question).split(CLAUSE_END).flatMap(splitUnpunctuated)
   // A few keywords have no grammar to go by.
   return clauses.some(({ asks }) => asks) ? clauses : clauses.map((clause) => ({ ...clause, asks: true }))
+}
+
+/**
+ * With `match: 'wording'`, the gate gives "Hotel limit?" the answer that was made for "hotel limit". So the search must
+ * not read what the gate ignores: capitals, runs of spaces, curly quotes, closing punctuation and Unicode composition.
+ */
+function withoutWording(question: string): string {
+  return question
+    .normalize()
+    .toLowerCase()
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/[^\S\n]+/g, ' ')
+    .replace(CLOSING_PUNCTUATION, '')
+    .trim()
 }
 
 /** People leave out commas, so the words that begin a clause end the one before it. */
@@ -80,6 +100,7 @@ function expectsVerb(before: string[]): boolean {
 function relationOf(before: string[]): Word['relation'] {
   const [last = '', secondLast = ''] = before.filter((word) => !DETERMINERS.has(word)).reverse()
   if (last && !FILLER.has(last)) return last === before.at(-1) ? 'compound' : 'object'
+  if (last === 'of' && secondLast && !FILLER.has(secondLast)) return 'owner'
   return PREPOSITIONS.has(last) && secondLast && !FILLER.has(secondLast) ? 'preposition' : undefined
 }
 

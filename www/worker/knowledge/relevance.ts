@@ -21,6 +21,8 @@ const DOUBT = {
   narrows: 2,
   /** "harassment" in "report harassment". */
   follows: 1.5,
+  /** "terms" in "the terms of the acquisition". A passage with the topic in its heading is still worth quoting. */
+  aspect: 1.5,
   /** It comes before every topic that the passage has, where the subject of a question does. */
   leads: 1,
   /** An interjection, a circumstance or a broad word. */
@@ -64,8 +66,9 @@ function isSupported(words: Word[], find: FindInPassage): boolean {
   function doubtOf({ isTopic, isOpening, relation }: Word, at: number): number {
     if (!isTopic || isOpening) return DOUBT.aside
     const nextRelation = words[at + 1]?.relation
+    if (has(at + 1) && nextRelation === 'owner') return DOUBT.aspect
     if (has(at + 1) && (nextRelation === 'compound' || nextRelation === 'preposition')) return DOUBT.narrows
-    if (has(at - 1) && relation) return relation === 'preposition' ? DOUBT.narrows : DOUBT.follows
+    if (has(at - 1) && relation) return relation === 'compound' || relation === 'object' ? DOUBT.follows : DOUBT.narrows
     // A compound of two missing words is one missing thing.
     const isCounted = relation === 'compound' && words[at - 1]?.isTopic
     return at < firstTopic && !isCounted ? DOUBT.leads : DOUBT.aside

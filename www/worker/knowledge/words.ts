@@ -19,12 +19,20 @@ export const FILLER = setOf(`
 
 export const DETERMINERS = setOf('a an any my our the')
 
+/** These ask how a topic stands, as in "the status of the launch". The passage that answers seldom has the word itself. */
+const FRAMES = setOf(`
+  background current decision gist news outcome overview position progress reason recap result situation stand state
+  status story summarise summarize summary timeline update`)
+
 /** Many documents have these, so they cannot name a topic alone: "sick days" is not answered by any text on days. */
-export const BROAD = setOf(`
+const COMMON = setOf(`
   allowance amount annual big book budget change company cost date day deadline early end entitled entitlement every
   fernwick full guide high hour late latest leave limit long max maximum money month new next number off office often
   pay people per plan policy procedure process rule saltmarsh staff start step team time week work year
   วัน เวลา โมง หยุด พนักงาน`)
+
+/** The words that name no topic. */
+export const BROAD = new Set([...FRAMES, ...COMMON])
 
 /** A word that people use, and the one that the sample documents have for it. */
 export const SYNONYMS = new Map(
