@@ -12,6 +12,7 @@ test.each([
   ['spaces at the ends of lines', CLEAN.replaceAll('\n', ' \n ')],
   ['wrapped lines and no last line end', '#\tHoliday\nYou get\n25 days.\n\n\n\nFive carry over.'],
   ['front matter', `--- \r\nowner: people\r\n---\r\n${CLEAN}`],
+  ['front matter with a list', `---\ntags:\n  - leave\n- pay\n\n# a remark\nlast_seen: 2026\n---\n${CLEAN}`],
   ['comments', `<!-- draft\n\n# Old title -->\n${CLEAN}<!-- never closed`],
 ])('a file with %s gives its title and passages', (_, markdown) => {
   const passages = ['You get 25 days.', 'Five carry over.'].map((text) => ({ headings: ['Holiday'], text }))
@@ -24,7 +25,16 @@ test.each([
     '## Taxis\n### London\nHail one.\n## Trains ##\nBook.',
     ['Taxis: London: Hail one.', 'Trains: Book.'],
   ],
-  ['emphasis and code', '**Bold**, _slanted_, ~~gone~~, `code` and \\*', ['Bold, slanted, gone, code and *']],
+  ['emphasis and code', '**Bold**, _slanted_, `code` and \\*', ['Bold, slanted, code and *']],
+  ['struck text', 'You get ~~25~~ 28 days.\n\n~~Ask **first**.~~\n\n- ~~tea~~\n- milk', ['You get 28 days. milk']],
+  ['struck text in a heading and a table', '## ~~Old~~ Caps\n| City |\n|-|\n| ~~Rome~~ Oslo |', ['Caps: City: Oslo']],
+  ['ranges with tildes', 'Take 5~10 days or 20~30.', ['Take 5~10 days or 20~30.']],
+  [
+    'headings with no text',
+    '## Shop\n### Shut on Fridays\n### Tills\nTwo.\n## No dogs',
+    ['Shop: Shut on Fridays', 'Shop: Tills: Two.', 'No dogs'],
+  ],
+  ['a table with no rows', '| Rome | £3 |\n|-|-|', ['Rome; £3']],
   [
     'links and images',
     '[One](https://a.example), [two][b], ![three](c.png)\n\n[b]: https://b.example',
@@ -37,6 +47,27 @@ test.each([
   ['signs that are no markup', 'R&D costs < 5 * 3 in a_b_c', ['R&D costs < 5 * 3 in a_b_c']],
 ])('a file with %s gives plain text', (_, markdown, texts) => {
   expect(parseMarkdown(`# Guide\n\n${markdown}`).passages.map(({ text }) => text)).toEqual(texts)
+})
+
+test.each([
+  '---\nDogs are welcome.\n---\nCats are not.',
+  '---\n\nDogs are welcome.\n\n---\n\nCats are not.',
+  '---\r\nDogs are\r\nwelcome.\r\n---\r\n# Pets\r\nCats are not.',
+  '# Pets\n\n---\nDogs are welcome.\n---\n\nCats are not.',
+])('text between two rules is kept: %j', (markdown) => {
+  expect(parseMarkdown(markdown).passages.map(({ text }) => text)).toEqual(['Dogs are welcome.', 'Cats are not.'])
+})
+
+test.each([
+  '# Dogs are welcome',
+  '# Pets\n\nCats are not.\n\n## Dogs are welcome',
+  '# Dogs are welcome\n# Cats\nNo.',
+  '---\nNote: dogs are welcome\n---\n# Pets',
+  '---\nnote: read this\nDogs are welcome\n---',
+])('the search finds the dogs in %j', (markdown) => {
+  const library = createLibrary()
+  library.put('pets', 'acme', markdown)
+  expect(library.search('acme', 'Are dogs welcome?')).toEqual(['pets'])
 })
 
 test('a file that is nested too deeply to parse is still searched', () => {

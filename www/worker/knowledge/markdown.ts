@@ -6,7 +6,7 @@ export interface Content {
   passages: Passage[]
 }
 
-/** A paragraph with any list that follows it, or a row of a table. */
+/** A paragraph with any list that follows it, a row of a table, or a heading with nothing under it. */
 export interface Passage {
   /** The headings that it stands under, the outermost first. */
   headings: string[]
@@ -17,7 +17,8 @@ export interface Passage {
 type Block = { kind: 'paragraph' | 'item' | 'row'; text: string } | Heading
 type Heading = { kind: 'heading'; text: string; depth: number }
 
-const FRONT_MATTER = /^--- *\n.*?\n--- *(\n|$)/s
+/** Fields such as `owner: people`, with their lists and comments. Any other text between two rules is content. */
+const FRONT_MATTER = /^--- *\n[a-z_][\w-]*:( .*)?\n(([a-z_][\w-]*:( .*)?|[ \t#].*|- .*)?\n)*?--- *(\n|$)/
 /** A comment that is never closed hides the rest, as it does where Markdown is shown. */
 const COMMENT = /<!--.*?(-->|$)/gs
 
@@ -36,24 +37,41 @@ export function parseMarkdown(markdown: string): Content {
     const [before, open] = [blocks[position - 1], passages.at(-1)]
     if (block.kind === 'heading') {
       path = [...path.filter(({ depth }) => depth < block.depth), block]
+      if (isBare(block, blocks[position + 1])) passages.push(passageOf(block.text, path, [title, block]))
     } else if (block.kind === 'item' && open && (before?.kind === 'paragraph' || before?.kind === 'item')) {
       open.text = `${before.kind === 'item' ? endWith(';', open.text) : open.text} ${block.text}`
     } else {
-      const labels = path.filter((heading) => heading !== title).map(({ text }) => endWith(':', text))
-      passages.push({ headings: path.map(({ text }) => text), text: [...labels, block.text].join(' ') })
+      passages.push(passageOf(block.text, path, [title]))
     }
   }
   return { title: title?.text, passages }
 }
 
+/** A heading with nothing under it, such as "Closed on Fridays", is all that its section says. */
+const isBare = (heading: Heading, next: Block | undefined): boolean =>
+  !next || (next.kind === 'heading' && next.depth <= heading.depth)
+
+/** The text opens with the headings of `path`, except those that are `unquoted`. */
+function passageOf(text: string, path: Heading[], unquoted: (Block | undefined)[]): Passage {
+  const labels = path.filter((heading) => !unquoted.includes(heading)).map((heading) => endWith(':', heading.text))
+  return { headings: path.map((heading) => heading.text), text: [...labels, text].join(' ') }
+}
+
 function readBlocks(body: string): Block[] {
   try {
-    return Lexer.lex(body).flatMap(blocksOf)
+    const tokens = Lexer.lex(body).filter(({ type }) => type !== 'space')
+    return tokens.flatMap((token, at) => (isBetweenRules(token, tokens[at - 1]) ? paragraphOf(token) : blocksOf(token)))
   } catch {
     // Thousands of nested quotes or lists overflow the parser's stack. Such a file is still searched, as it was typed.
     return [{ kind: 'paragraph', text: body.trim() }]
   }
 }
+
+/** Markdown takes the second rule for the underline of a heading, but the writer has set a paragraph apart. */
+const isBetweenRules = (token: Token, before: Token | undefined): boolean =>
+  before?.type === 'hr' && token.type === 'heading' && /\n *-+\s*$/.test(token.raw)
+
+const paragraphOf = (token: Token): Block[] => [{ kind: 'paragraph', text: lineOf([token]) }]
 
 function blocksOf(given: Token): Block[] {
   const token = given as MarkedToken
@@ -65,9 +83,10 @@ function blocksOf(given: Token): Block[] {
     case 'list':
       return token.items.flatMap(({ tokens }) => tokens.flatMap(blocksOf)).map(({ text }) => ({ kind: 'item', text }))
     case 'table':
+      if (token.rows.length === 0) return [{ kind: 'row', text: rowOf([], token.header) }]
       return token.rows.map((row) => ({ kind: 'row', text: rowOf(token.header, row) }))
     default:
-      return [{ kind: 'paragraph', text: lineOf([token]) }]
+      return paragraphOf(token)
   }
 }
 
@@ -82,6 +101,8 @@ const lineOf = (tokens: Token[]): string => tokens.map(textOf).join('').replace(
 function textOf(token: Token): string {
   if (token.type === 'html') return token.raw.replace(COMMENT, '')
   if (token.type === 'br') return ' '
+  // Text that is struck out no longer holds. Single tildes stay, as they may be ranges: "5~10 days or 20~30".
+  if (token.type === 'del') return token.raw.startsWith('~~') ? '' : token.raw
   if ('tokens' in token && token.tokens) return token.tokens.map(textOf).join('')
   return 'text' in token ? token.text : ''
 }
