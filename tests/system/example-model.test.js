@@ -41,7 +41,8 @@ test('the model writes the answer once, and a hit spares it', async () => {
 
 test('text that the asker may not read is never sent to the model', async () => {
   await ask('priya', SALARY)
-  await ask('ben', SALARY)
+  // In other words, as Priya's last prompt would otherwise be Ben's, and get his reply.
+  await ask('ben', `Tell me: ${SALARY}`)
   await post('/dev/revoke', { person: 'priya', document: 'fernwick/salary-bands' })
   await ask('priya', SALARY)
   const [allowed, ...denied] = calls.map(({ body }) => JSON.stringify(body))
@@ -49,6 +50,15 @@ test('text that the asker may not read is never sent to the model', async () => 
   expect(allowed).not.toContain('€')
   expect(denied).toHaveLength(2)
   for (const sent of denied) expect(sent).not.toMatch(/£|€|salary-bands/)
+})
+
+test("a colleague's search that gives the same prompt spares the model, and another tenant's does not", async () => {
+  const question = 'How many days can I work remotely?'
+  const [first, colleague] = [await ask('ben', question), await ask('chloe', question)]
+  expect(colleague).toMatchObject({ cache: 'fwd=miss', text: first.text })
+  expect(calls).toHaveLength(1)
+  await ask('omar', question)
+  expect(calls).toHaveLength(2)
 })
 
 test('with nothing readable, the model is not called', async () => {

@@ -81,6 +81,20 @@ test('the log has each decision, and no question or answer', async () => {
   expect(server.output).not.toMatch(/recipe|Assam/)
 })
 
+test("the stand-in model is called through the gate with the prompt's sources, and its reply is shared", async () => {
+  const question = 'What caused the battery fault?'
+  const [first, colleague] = [await ask('ben', question), await ask('niran', question)]
+  expect(colleague).toMatchObject({ cache: 'fwd=miss', text: first.text })
+  const decisions = () => (server.output.match(/^\{.*battery-incident.*\}$/gm) ?? []).map((line) => JSON.parse(line))
+  const sourceIds = ['fernwick/battery-incident']
+  await expect.poll(decisions, { timeout: 60_000 }).toMatchObject([
+    { principalId: 'ben', level: 'model', outcome: 'miss', stored: true, sourceIds },
+    { principalId: 'ben', level: 'answer', outcome: 'miss', stored: true },
+    { principalId: 'niran', level: 'model', outcome: 'hit', sourceIds },
+    { principalId: 'niran', level: 'answer', outcome: 'miss', stored: true },
+  ])
+})
+
 describe('identity', () => {
   test('a request without a valid token gets 401, even when the answer is cached', async () => {
     await ask('priya', SALARY)

@@ -2,16 +2,18 @@ import { createGate, type HandlerContext, type Identify } from 'mayread'
 import { HttpError, MAX_BODY_BYTES, readJsonObject, requirePost, toProblem } from './http.ts'
 import { answerQuestion, type Writer } from './knowledge/answer.ts'
 import type { Knowledge } from './knowledge/index.ts'
+import { sourcesOf } from './knowledge/prompt.ts'
 import { askModel, type Model } from './model.ts'
 
 export type Handler = (request: Request, env: unknown, ctx: unknown) => Promise<Response>
 
 const MAX_QUESTION_LENGTH = 2_000
 
-/** Serves `POST /ask` behind the gate. Make it once: the gate holds the cache. */
-export function createAssistant({ library, grants }: Knowledge, identify: Identify, model: Model | undefined): Handler {
-  const write: Writer | undefined = model && ((question, passages) => askModel(model, question, passages))
-
+/**
+ * Serves `POST /ask` behind the gate, which caches at two levels. A hit in `gate.handler` skips the search and the model.
+ * After a miss there, a hit in `gate.modelFetch` still skips the model. Make it once: the gate holds the cache.
+ */
+export function createAssistant({ library, grants }: Knowledge, identify: Identify, model: Model): Handler {
   const gate = createGate({
     authorize: (principal, ids) => grants.readable(principal, ids),
     catalog: (_, ids) => library.catalog(ids),
@@ -23,6 +25,10 @@ export function createAssistant({ library, grants }: Knowledge, identify: Identi
 
   async function origin(request: Request, context: HandlerContext): Promise<Response> {
     const question = await readQuestion(request)
+    const write: Writer = (_, passages) => {
+      const modelFetch = gate.modelFetch(context.principal, { sources: sourcesOf(passages), fetch: model.fetch })
+      return askModel(modelFetch, model, question, passages)
+    }
     return Response.json(await answerQuestion(question, context, library, write))
   }
 

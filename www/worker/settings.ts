@@ -1,7 +1,7 @@
 import { type Identify, MayreadError } from 'mayread'
 import { bearer } from 'mayread/jwt'
 import { HttpError } from './http.ts'
-import type { Model } from './model.ts'
+import { type Model, STAND_IN } from './model.ts'
 
 export type Env = Record<string, unknown>
 
@@ -31,10 +31,10 @@ export function readIdentify(env: Env): Identify {
   }
 }
 
-/** The model that writes answers, if one is set. */
-export function readModel(env: Env): Model | undefined {
+/** The model that writes answers. */
+export function readModel(env: Env): Model {
   const base = setting(env, 'OPENAI_BASE_URL')
-  if (!base) return undefined
+  if (!base) return STAND_IN
   const url = URL.parse(base)
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw misconfigured('OPENAI_BASE_URL must be an http or https URL with no user name or password')

@@ -39,7 +39,7 @@ export async function answerQuestion(
   return { answer: citations.length > 0 ? await write(question, citations) : NOTHING_FOUND, citations }
 }
 
-function quotePassages(_question: string, citations: Citation[]): string {
+export function quotePassages(_question: string, citations: Citation[]): string {
   return citations.map(({ number, text }) => `${text} [${number}]`).join('\n\n')
 }
 
