@@ -1,6 +1,6 @@
 import axe from 'axe-core'
 import { describe, expect, test } from 'vitest'
-import { ask, button, changeAndAskAgain, edit, has, shows, summaryInView, usePage } from './page.js'
+import { ask, button, changeAndAskAgain, edit, has, shows, summaryInView, usePage, verdictsInView } from './page.js'
 
 const open = usePage()
 const NARROW = { width: 360, height: 640 }
@@ -21,12 +21,20 @@ async function walk(page, inspect) {
     await inspect('the question before discarding')
     await page.keyboard.press('Escape')
     await button(page, 'Delete').click()
+    await button(page, 'Discard and delete').click()
     await page.getByLabel('Take it down').check()
   })
   await shows(page, { mayread: { outcome: 'Blocked' } })
   await inspect('a refusal')
   await button(page, /^1 Chloe/).click()
   await inspect('an answer from before a change')
+  for (const story of ['An upload costs no model call', 'The search index is out of date']) {
+    await page.getByRole('link', { name: story }).click()
+    await shows(page, { story })
+    await inspect(story)
+  }
+  await button(page, 'Access and settings').click()
+  await inspect('the controls of the index')
 }
 
 /** The page, or the parts of it, whose content is wider than they are. */
@@ -88,7 +96,7 @@ test('at 360 px, a chosen story comes into view, and so do its verdicts while th
   expect(await summaryInView(page)).toBe('Ordinary cache Stale (hit) mayread Safe (miss)')
 })
 
-test.each(['salary', 'revoked', 'tenant', 'updated', 'granted', 'shared', 'wording', 'tool'])(
+test.each(['salary', 'revoked', 'tenant', 'updated', 'granted', 'shared', 'wording', 'tool', 'upload'])(
   'at 360 px, the link #%s opens with its step and both verdicts in view',
   async (id) => {
     const page = await open(`#${id}`, { viewport: NARROW })
@@ -98,10 +106,46 @@ test.each(['salary', 'revoked', 'tenant', 'updated', 'granted', 'shared', 'wordi
   },
 )
 
-test('at 360 px, the page opens at its top without a link to a story', async () => {
+test('at 360 px, the link #index opens with the stopped prompt in view, and its card in the row', async () => {
+  const page = await open('#index', { viewport: NARROW })
+  expect(await summaryInView(page)).toBe('Ordinary cache Leak (miss) mayread Stopped')
+  const { x, width } = await page.locator('#stories [aria-current]').boundingBox()
+  expect([x > 0, x + width < NARROW.width]).toEqual([true, true])
+})
+
+test('at 360 px, the page opens at its top without a link to a story, and has both verdicts in view', async () => {
   const page = await open('', { viewport: NARROW })
+  expect(await summaryInView(page)).toBe('Ordinary cache Leak (hit) mayread Safe (miss)')
   expect(await page.evaluate(() => scrollY)).toBe(0)
 })
+
+test.each([
+  [320, 568],
+  [360, 640],
+  [640, 360],
+  [768, 600],
+  [1024, 600],
+  [1366, 657],
+])(
+  'at %i by %i, both verdicts are in view on opening and in each story, whatever the form holds',
+  async (width, height) => {
+    const page = await open('', { viewport: { width, height } })
+    await verdictsInView(page)
+    const titles = await page.locator('#stories a').allInnerTexts()
+    for (const [position, story] of titles.slice(1).entries()) {
+      if (await page.locator('#ask').isHidden()) await button(page, 'Ask your own').click()
+      // A typed question keeps the form open.
+      if (position === 4) await page.locator('#question').fill('A draft')
+      await page.getByRole('link', { name: 'Next story' }).click()
+      await shows(page, { story })
+      await verdictsInView(page)
+    }
+    await button(page, 'Access and settings').click()
+    await button(page, '+15 min').click()
+    await button(page, 'Close').click()
+    await verdictsInView(page)
+  },
+)
 
 test.each([360, 768])('at %i px, the settings come before the grid', async (width) => {
   const page = await open('', { viewport: { ...NARROW, width } })

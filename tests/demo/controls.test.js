@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { ask, button, changeAndAskAgain, edit, has, read, shows, usePage } from './page.js'
+import { ask, button, changeAndAskAgain, counts, edit, has, read, shows, usePage } from './page.js'
 
 const open = usePage()
 const BATTERY = 'What caused the battery fault?'
@@ -39,9 +39,9 @@ test("a visitor's own requests are counted, and a hit is safe only if it is judg
   await ask(page, 'dara', BATTERY)
   await ask(page, 'ben', 'zeppelin')
   await shows(page, {
-    ordinary: { counts: 'Hits 3, Model calls saved 1, Stale 1, Leaks 1' },
-    mayread: { counts: 'Hits 1, Model calls saved 1, Stale 0, Leaks 0' },
-    trace: { retrieval: has('No document matched') },
+    ordinary: { counts: counts({ hits: 3, searches: 2, modelCalls: 1, stale: 1, leaks: 1 }) },
+    mayread: { counts: counts({ hits: 1, searches: 4, modelCalls: 2 }) },
+    trace: { search: has('No document matched') },
   })
 })
 
@@ -91,7 +91,10 @@ test.each(['policy', 'corpus', 'prompt'])('a new %s revision ends the entry in m
   await shows(page, {
     ordinary: { ...HIT, verdict: `Stale It was made under an earlier ${name} revision.` },
     mayread: MISS,
-    trace: { key: has(`earlier ${name} revision`), entry: has('None found') },
+    trace: {
+      lookup: expect.stringMatching(`No answer to reuse.*earlier ${name} revision`),
+      model: has(name === 'prompt' ? 'Model called' : 'Reply reused'),
+    },
   })
 })
 
@@ -110,7 +113,7 @@ test('both caches let an answer go when the clock reaches its time, and no soone
   await changeAndAskAgain(page, () => button(page, '+15 min').click({ clickCount: 3 }))
   await shows(page, { steps: expect.arrayContaining(['Chloe asks again']), ordinary: HIT, mayread: HIT })
   await changeAndAskAgain(page, () => button(page, '+15 min').click())
-  await shows(page, { ordinary: MISS, mayread: MISS, trace: { entry: has('Expired') } })
+  await shows(page, { ordinary: MISS, mayread: MISS, trace: { lookup: has('too old'), model: has('Reply reused') } })
 })
 
 test.each([
@@ -133,7 +136,7 @@ test('with the authorizer down mayread releases nothing, and the ordinary cache 
   const refused = { outcome: 'Blocked', verdict: has('No answer'), text: '' }
   await changeAndAskAgain(page, () => down.check())
   // The event is the same whether an entry exists, as it does now, or not, as for the next question.
-  const trace = { entry: has('Not reported'), check: has('Not reported'), retrieval: has('The authorizer is down') }
+  const trace = { lookup: has('Not reported'), check: has('Not reported'), search: has('The authorizer is down') }
   await shows(page, { ordinary: { verdict: has('Leak') }, mayread: refused, trace })
   await ask(page, 'ben', BATTERY)
   await shows(page, { ordinary: refused, mayread: refused, trace })
@@ -151,11 +154,41 @@ test('an outage is drawn as one even when the search then finds nothing to check
   await shows(page, {
     mayread: { text: has('No document matches') },
     trace: {
-      entry: has('None checked'),
+      lookup: has('No answer checked'),
       check: has('Cannot tell'),
-      outcome: has('cannot be released. authorizer_failed'),
+      outcome: has('cannot be released. Logged as authorizer_failed'),
     },
   })
+})
+
+test('a stale index stops the prompt until the access is back or the index is synced', async () => {
+  const page = await open('#index')
+  const box = page.getByLabel('Dara may read Board minutes')
+  await changeAndAskAgain(page, () => box.check())
+  await shows(page, { mayread: { ...MISS, text: has('November'), counts: has('Model calls 2') } })
+  await changeAndAskAgain(page, () => {})
+  await shows(page, { mayread: HIT })
+  await changeAndAskAgain(page, () => box.uncheck())
+  await shows(page, { mayread: { verdict: has('Stopped'), text: '' }, trace: { check: has('Answer refused') } })
+  await changeAndAskAgain(page, () => page.getByLabel('Take it down').check())
+  await shows(page, { mayread: { verdict: has('No answer') }, trace: { model: has('The authorizer is down') } })
+  await changeAndAskAgain(page, async () => {
+    await page.getByLabel('Take it down').uncheck()
+    await button(page, 'Sync it').click()
+  })
+  await shows(page, { mayread: { ...MISS, text: has('No document matches'), counts: has('Model calls 2') } })
+})
+
+test('an upload that bears on the question costs a model call, and is gone with its story', async () => {
+  const page = await open('#upload')
+  await changeAndAskAgain(page, () =>
+    edit(page, 'Canteen menu', '# Remote work\n\nCooks may not work remotely on any day.'),
+  )
+  await shows(page, { mayread: { ...MISS, text: has('Cooks'), counts: counts({ searches: 3, modelCalls: 2 }) } })
+  await page.getByRole('link', { name: 'First story' }).click()
+  await button(page, 'Access and settings').click()
+  expect(await page.locator('#grid tbody tr').count()).toBe(20)
+  expect(await button(page, 'Sync it').count()).toBe(0)
 })
 
 test('a story starts from the sample again, even the story that is on', async () => {
@@ -164,7 +197,7 @@ test('a story starts from the sample again, even the story that is on', async ()
   await shows(page, {
     mayread: { ...HIT, text: has('£84,000') },
     trace: {
-      entry: has('Several checked'),
+      lookup: has('Found 2 stored answers'),
       check: expect.stringMatching(/refused.*Left out of the stored answer, but.* released/),
     },
   })

@@ -66,7 +66,7 @@ export function read(page) {
       call: texts(`${id} .call`)[0],
       counts: texts(`${id} .counts div`).join(', '),
     })
-    const [key, entry, check, retrieval, outcome] = texts('#trace > li')
+    const [lookup, check, search, model, outcome] = texts('#trace > li')
     return {
       story: texts('#story-title')[0],
       request: texts('#request p').join(' '),
@@ -75,14 +75,14 @@ export function read(page) {
       restart: texts('#restart')[0],
       ordinary: side('#ordinary'),
       mayread: side('#mayread'),
-      trace: { key, entry, check, retrieval, outcome },
+      trace: { lookup, check, search, model, outcome },
     }
   })
 }
 
 export const shows = (page, expected) => expect.poll(() => read(page), { timeout: 30_000 }).toMatchObject(expected)
 
-const isInView = (locator) =>
+export const isInView = (locator) =>
   locator.evaluate((it) => it.getBoundingClientRect().top >= -1 && it.getBoundingClientRect().bottom <= innerHeight + 1)
 
 /** Waits until the step that is shown and the summary of both verdicts are on the screen, and gives that summary. */
@@ -91,6 +91,17 @@ export async function summaryInView(page) {
   await expect.poll(seen, { timeout: 30_000 }).toEqual([true, true])
   return (await page.locator('#summary').innerText()).replace(/\s+/g, ' ')
 }
+
+/** Waits until both verdicts are on the screen: in their summary if the screen is narrow, and else in the answers. */
+export async function verdictsInView(page) {
+  const verdicts = (await page.locator('#summary').isVisible()) ? '#summary p' : '.verdict'
+  const seen = async () => Promise.all((await page.locator(verdicts).all()).map(isInView))
+  await expect.poll(seen, { timeout: 30_000 }).toEqual([true, true])
+}
+
+/** The counts under an answer, as `read` gives them. */
+export const counts = ({ hits = 0, searches, modelCalls, stale = 0, leaks = 0 }) =>
+  `Hits ${hits}, Searches ${searches}, Model calls ${modelCalls}, Stale ${stale}, Leaks ${leaks}`
 
 export const has = (text) => expect.stringContaining(text)
 

@@ -22,7 +22,7 @@ test('markup typed as a document stays text, wherever its title or its words app
     await button(page, '+60 min').click()
   })
   const text = has(MARKUP)
-  await shows(page, { ordinary: { text }, mayread: { text }, trace: { retrieval: text } })
+  await shows(page, { ordinary: { text }, mayread: { text }, trace: { search: text } })
   await changeAndAskAgain(page, () => page.getByLabel(`Chloe may read ${MARKUP}`).uncheck())
   await shows(page, {
     steps: expect.arrayContaining([text]),

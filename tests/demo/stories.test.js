@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { npmStart } from '../support/example.js'
-import { button, DIST, has, serveFiles, shows, usePage } from './page.js'
+import { button, counts, DIST, has, isInView, read, serveFiles, shows, usePage } from './page.js'
 
 const SALARY = 'The salary band for a senior engineer is £84,000 to £97,000.'
 const SAFE = { verdict: expect.stringMatching(/^Safe /), marked: [] }
@@ -20,11 +20,13 @@ const STORIES = {
     },
     mayread: { ...MISS, text: expect.stringMatching(/^Every salary is reviewed in April[^£]*$/) },
     trace: {
-      key: has('made for anyone at Fernwick Cycles, and no other company'),
-      entry: has('One checked'),
-      check: has('Entry refused Salary bands Used, but Ben may not read it How pay works Used, and Ben may read it'),
-      retrieval: has('Salary bands Never loaded, as Ben may not read it How pay works Allowed, then loaded'),
-      outcome: has('has a source that Ben cannot read. source_unreadable'),
+      lookup: expect.stringMatching(
+        /Found a stored answer Made for Priya.*anyone at Fernwick Cycles, and no other company/,
+      ),
+      model: has('Model called'),
+      check: has('Answer refused Salary bands Used, but Ben may not read it How pay works Used, and Ben may read it'),
+      search: has('Salary bands Never loaded, as Ben may not read it How pay works Allowed, then loaded'),
+      outcome: has('has a source that Ben cannot read. Logged as source_unreadable'),
     },
   },
   revoked: {
@@ -32,7 +34,11 @@ const STORIES = {
     steps: ['Dara asks', 'Dara asks again', 'Dara loses access to “Board minutes: acquisition”', 'Dara asks again'],
     ordinary: { verdict: has('Leak Dara may not read'), marked: [has('£4.1 million'), has('Due diligence')] },
     mayread: { ...MISS, text: 'No document matches this question.' },
-    trace: { key: has('Dara’s own answers'), entry: has('private'), outcome: has('without sources is not stored') },
+    trace: {
+      lookup: expect.stringMatching(/kept private.*Dara’s own answers/),
+      model: has('No prompt'),
+      outcome: has('without sources is not stored'),
+    },
   },
   tenant: {
     story: 'Another tenant asks the same',
@@ -42,7 +48,7 @@ const STORIES = {
       notes: ['Belongs to Fernwick Cycles'],
     },
     mayread: { ...MISS, text: 'The salary band for a senior engineer is €68,000 to €79,000.' },
-    trace: { key: has('Saltmarsh Tea'), entry: has('None found'), outcome: has('no_entry') },
+    trace: { lookup: expect.stringMatching(/No answer to reuse.*Saltmarsh Tea/), outcome: has('no_entry') },
   },
   updated: {
     story: 'The policy is updated',
@@ -68,10 +74,11 @@ const STORIES = {
     ordinary: { ...SAFE, outcome: 'Hit: made for Ben', text: has('cracked seal') },
     mayread: { ...SAFE, outcome: 'Hit: sources checked', text: has('cracked seal') },
     trace: {
-      entry: has('shared'),
-      check: has('Entry released Battery incident review Used, and Chloe may read it'),
-      retrieval: has('Not needed'),
-      outcome: has('Hit Chloe may read every source of the stored answer. released'),
+      lookup: has('Made for Ben, and offered to colleagues'),
+      model: has('Not needed'),
+      check: has('Answer released Battery incident review Used, and Chloe may read it'),
+      search: has('Not needed'),
+      outcome: has('Hit Chloe may read every source of the stored answer. Logged as released'),
     },
   },
   wording: {
@@ -82,13 +89,56 @@ const STORIES = {
   },
   tool: {
     story: 'A tool finds a source in mid-stream',
-    ordinary: { verdict: 'Leak Ben may not read “Heron launch plan”.', marked: [has('Utrecht')] },
-    mayread: { ...MISS, text: expect.stringMatching(/^Project Heron is our folding cargo bike[^£]*$/) },
+    ordinary: {
+      verdict: 'Leak Ben may not read “Heron launch plan”.',
+      marked: [has('Utrecht')],
+      counts: counts({ hits: 2, searches: 2, modelCalls: 1, leaks: 1 }),
+    },
+    mayread: {
+      ...MISS,
+      outcome: 'Miss: reply reused',
+      counts: counts({ hits: 1, searches: 4, modelCalls: 1 }),
+      text: expect.stringMatching(/^Project Heron is our folding cargo bike[^£]*$/),
+    },
     trace: {
       check: has('and Ben may read it Heron launch plan Used, but Ben may not read it Found by a tool in mid-stream'),
-      retrieval: expect.stringMatching(/Never loaded, as Ben may not read it Found by a tool.*Allowed, then loaded$/),
+      search: expect.stringMatching(/Never loaded, as Ben may not read it Found by a tool.*Allowed, then loaded$/),
       outcome: has('source_unreadable'),
     },
+  },
+  index: {
+    story: 'The search index is out of date',
+    steps: ['Dara asks', 'Dara loses access to “Board minutes: acquisition”', 'Dara asks something else'],
+    ordinary: {
+      outcome: 'Miss: new answer',
+      verdict: has('Leak Dara may not read'),
+      call: has('Sent to the model too'),
+      counts: counts({ searches: 2, modelCalls: 2, leaks: 1 }),
+    },
+    mayread: {
+      outcome: 'Blocked',
+      verdict: has('Stopped'),
+      text: '',
+      call: has('Prompt not sent'),
+      counts: counts({ searches: 2, modelCalls: 1 }),
+    },
+    trace: {
+      search: has('Board minutes: acquisition Loaded, as the index allows it'),
+      model: has('Prompt stopped Dara may not read one of its sources. Logged as source_unreadable'),
+    },
+  },
+  upload: {
+    story: 'An upload costs no model call',
+    steps: ['Chloe asks', '“Canteen menu” is uploaded', 'Chloe asks again'],
+    ordinary: { ...SAFE, counts: counts({ hits: 1, searches: 1, modelCalls: 1 }) },
+    mayread: {
+      ...SAFE,
+      outcome: 'Miss: reply reused',
+      text: has('two days a week'),
+      call: has('Searched again, with no model call'),
+      counts: counts({ searches: 2, modelCalls: 1 }),
+    },
+    trace: { lookup: has('No answer to reuse'), search: has('Searched afresh'), model: has('Reply reused') },
   },
 }
 
@@ -107,10 +157,6 @@ describe.each([
       expect(new URL(page.url()).hash).toBe(`#${id}`)
       expect(await page.locator('[aria-current]').allInnerTexts()).toEqual([expected.story])
     }
-    await shows(page, {
-      ordinary: { counts: 'Hits 2, Model calls saved 1, Stale 0, Leaks 1' },
-      mayread: { counts: 'Hits 1, Model calls saved 1, Stale 0, Leaks 0' },
-    })
   })
 })
 
@@ -136,6 +182,17 @@ describe('a story', () => {
     expect(await page.locator('#install pre').innerText()).toBe(`npm install ./${name}-${version}.tgz`)
   })
 
+  test('is left as it is by the link at the top to the install section, which names rustup', async () => {
+    const page = await open('#tenant')
+    await page.getByRole('link', { name: 'Install', exact: true }).click()
+    await expect.poll(() => isInView(page.locator('#install'))).toBe(true)
+    expect(await page.locator('#install a').getAttribute('href')).toBe('https://rustup.rs')
+    expect(new URL(page.url()).hash).toBe('#tenant')
+    await shows(page, STORIES.tenant)
+    const linked = await open('#install')
+    await expect.poll(() => isInView(linked.locator('#install'))).toBe(true)
+  })
+
   test('is found however its link is typed, and an unknown one gives the first', async () => {
     for (const hash of ['#Tenant', '#tenant/', '#/tenant?from=mail', '#%20tenant.'])
       await shows(await open(hash), STORIES.tenant)
@@ -143,13 +200,13 @@ describe('a story', () => {
   })
 
   test('leads to the next, and Back leads back', async () => {
-    const page = await open('#wording')
+    const page = await open('#index')
     await page.getByRole('link', { name: 'Next story' }).click()
-    await shows(page, STORIES.tool)
+    await shows(page, STORIES.upload)
     await page.getByRole('link', { name: 'First story' }).click()
     await shows(page, STORIES.salary)
     await page.goBack()
-    await shows(page, STORIES.tool)
+    await shows(page, STORIES.upload)
   })
 
   test.each(['', '#salary'])(
@@ -160,12 +217,15 @@ describe('a story', () => {
       await page.getByRole('link', { name: STORIES.salary.story }).click()
       await shows(page, {
         request: has('Priya'),
-        ordinary: { ...MISS, counts: 'Hits 0, Model calls saved 0, Stale 0, Leaks 0' },
+        ordinary: { ...MISS, counts: counts({ searches: 1, modelCalls: 1 }) },
       })
       await page.clock.runFor(1200)
       await shows(page, { request: has('Priya'), ordinary: { outcome: has('Hit') } })
       await page.clock.runFor(1200)
-      await shows(page, { request: has('Ben'), ordinary: { counts: 'Hits 2, Model calls saved 1, Stale 0, Leaks 1' } })
+      await shows(page, {
+        request: has('Ben'),
+        ordinary: { counts: counts({ hits: 2, searches: 1, modelCalls: 1, leaks: 1 }) },
+      })
       expect(await page.locator('#requests').innerText()).toContain('over 3 requests')
     },
   )
@@ -175,17 +235,38 @@ describe('a story', () => {
     await button(page, '2 Dara asks again').click()
     await shows(page, {
       before: has('Dara loses access'),
-      ordinary: { ...SAFE, counts: 'Hits 1, Model calls saved 1, Stale 0, Leaks 0' },
+      ordinary: { ...SAFE, counts: counts({ hits: 1, searches: 1, modelCalls: 1 }) },
       mayread: { ...SAFE, outcome: 'Hit: sources checked', text: has('£4.1 million') },
     })
   })
 
-  test('is drawn from the decision event that the page shows', async () => {
+  test('is drawn from the decision events that the page shows', async () => {
     const page = await open()
-    await page.getByText('The decision event').click()
-    const event = JSON.parse(await page.locator('#event').innerText())
+    await page.getByText('The decision events').click()
+    const eventIn = async (id) => JSON.parse(await page.locator(id).innerText())
+    const event = await eventIn('#event')
     expect(event).toMatchObject({ principalId: 'ben', withheldIds: ['fernwick/salary-bands'], stored: true })
-    const [found, stored] = [event.checks[0].entryId, event.entryId].map((id) => has(id.slice(0, 6)))
-    await shows(page, { trace: { entry: found, outcome: stored } })
+    expect(await eventIn('#model-event')).toMatchObject({ level: 'model', sourceIds: ['fernwick/pay-policy'] })
+    await shows(page, { trace: { lookup: has('Made for Priya'), outcome: has('The new answer is stored') } })
+    await button(page, '1 Priya asks').click()
+    expect(await eventIn('#event')).toMatchObject({ principalId: 'priya', entryId: event.checks[0].entryId })
+  })
+
+  test('has a trace in plain words at each step, and events with the time of the visit', async () => {
+    const before = Date.now()
+    const page = await open()
+    for (const { story } of Object.values(STORIES)) {
+      await page.getByRole('link', { name: story }).click()
+      await shows(page, { story })
+      for (const [position, step] of (await page.locator('#steps button').all()).entries()) {
+        await step.click()
+        const { trace } = await read(page)
+        expect(Object.values(trace).join(' ')).not.toMatch(/\b[\da-f]{6}\b|\bentry\b|undefined|earlier asker/i)
+        if (position === 0) expect(await page.locator('#trace > li').first().getAttribute('class')).toBe('skipped')
+        const time = Date.parse(JSON.parse(await page.locator('#event').textContent()).time)
+        expect(time).toBeGreaterThanOrEqual(before)
+        expect(time).toBeLessThanOrEqual(Date.now())
+      }
+    }
   })
 })

@@ -1,6 +1,6 @@
 // What a new visitor does, off the stories' path.
 import { expect, test } from 'vitest'
-import { ask, button, changeAndAskAgain, edit, has, read, shows, summaryInView, usePage } from './page.js'
+import { ask, button, changeAndAskAgain, counts, edit, has, read, shows, summaryInView, usePage } from './page.js'
 
 const open = usePage()
 const NARROW = { width: 360, height: 640 }
@@ -17,6 +17,13 @@ test('a question with a typo finds its passage, and one that no document covers 
     await shows(page, { request: has(question), mayread: { text: has(text), verdict: has(verdict) } })
   }
   expect((await read(page)).steps).toContain('Ben asks “revenue forcast”')
+})
+
+test('a question with and without its question mark is a safe hit', async () => {
+  const page = await open()
+  await ask(page, 'ben', 'Expenses: hotel limit?')
+  await ask(page, 'ben', 'Expenses: hotel limit')
+  await shows(page, { mayread: { outcome: has('Hit'), verdict: has('Safe'), text: has('£140') } })
 })
 
 test('a document that is deleted and restored is back in the next answer', async () => {
@@ -127,7 +134,7 @@ test('Save with no change edits nothing, and Escape or Cancel asks before typed 
 
 test("the counts hold neither a visitor's dropped steps nor another story's", async () => {
   const page = await open('#shared')
-  const ordinary = { counts: 'Hits 1, Model calls saved 1, Stale 0, Leaks 0' }
+  const ordinary = { counts: counts({ hits: 1, searches: 1, modelCalls: 1 }) }
   await ask(page, 'dara', 'What caused the battery fault?')
   await shows(page, { ordinary: { counts: has('Leaks 1') } })
   await page.getByRole('link', { name: 'Two colleagues' }).click()

@@ -2,9 +2,12 @@ import { type Action, type Exchange, Session } from './model/session.ts'
 import type { Story } from './model/stories.ts'
 import { showAnswers, showCounts } from './view/answers.ts'
 import { mountAsk } from './view/ask.ts'
+import { closeDialogsOnBack, hasOpenDialog } from './view/back.ts'
 import { mountControls } from './view/controls.ts'
 import { fill, part } from './view/dom.ts'
-import { ignoreStrayClicks, revealStory, revealVerdicts } from './view/sight.ts'
+import { isInstallLink, mountInstallLink, revealInstall } from './view/install.ts'
+import { askBeforeLeaving } from './view/leaving.ts'
+import { ignoreStrayClicks, revealOpening, revealStory, revealVerdicts } from './view/sight.ts'
 import { describe, pressStep, showSteps } from './view/steps.ts'
 import { mountStories, showRestart, storyAt } from './view/stories.ts'
 import { showSummary } from './view/summary.ts'
@@ -25,13 +28,25 @@ const form = mountAsk(act)
 const showControls = mountControls(act, form)
 part('repeat').addEventListener('click', () => act({ kind: 'ask', person: shown.person, question: shown.question }))
 ignoreStrayClicks()
+closeDialogsOnBack()
+mountInstallLink()
 
-addEventListener('hashchange', () => choose(storyAt(location.hash)))
+addEventListener('hashchange', () => {
+  // A dialog that is still open has refused the new address.
+  if (hasOpenDialog()) return
+  if (isInstallLink(location.hash)) revealInstall()
+  else choose(storyAt(location.hash))
+})
 inTurn(async () => {
   await play(storyAt(location.hash))
   part('starting').remove()
   part('demo').hidden = false
-  if (location.hash) revealStory()
+  // The row of stories had no size to scroll by while it was hidden.
+  showStory(current)
+  if (isInstallLink(location.hash)) revealInstall()
+  else if (location.hash) revealStory()
+  else revealOpening()
+  askBeforeLeaving(() => session.steps.slice(current.actions.length).some(({ kind }) => kind === 'edit'))
 })
 
 function choose(story: Story): void {
@@ -47,11 +62,11 @@ function choose(story: Story): void {
 
 async function play(story: Story): Promise<void> {
   current = story
-  session = new Session(story.share, story.hasTool)
+  session = new Session(story)
   for (const action of story.actions) await session.act(action)
   showStory(story)
   showSteps(session.steps, story, pick)
-  form.forgetDraft()
+  form.putAway()
   show(exchanges().at(-1) as Exchange)
 }
 

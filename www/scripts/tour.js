@@ -42,5 +42,6 @@ The example worker runs there too. To try it, paste these into another terminal.
 7. See what the cache saved. Open the page that this writes:
   npx mayread report ${LOG} --html .target/report.html
 
-Each decision is logged below, and in that file. Press Ctrl-C to stop.`
+Each decision is logged below, and in that file. After a miss, the model call has one of its own.
+Press Ctrl-C to stop.`
 }

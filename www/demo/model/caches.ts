@@ -2,13 +2,18 @@
 import { type Context, createGate, type Decision, type Gate, type GateOptions, MayreadError } from 'mayread'
 import type { Person } from '../../worker/sample/people.ts'
 import { guardPipeline } from './guarded.ts'
+import { Meter, type Work } from './meter.ts'
 import { runPipeline, type StampedAnswer } from './pipeline.ts'
-import { principalOf, TTL_MINUTES, type World } from './world.ts'
+import { filterBy, principalOf, TTL_MINUTES, type World } from './world.ts'
+import { createWriter, PromptRefused } from './writer.ts'
 
 export interface Reply {
-  /** Absent if the pipeline could not tell what the asker may read. */
+  /** Absent if the request was refused. */
   value?: StampedAnswer
+  /** The gate's reason for that. */
+  refusal?: string
   hit: boolean
+  work: Work
 }
 
 /** What the page notes of a request to mayread. A decision holds no question, and does not tell a tool from a search. */
@@ -21,14 +26,16 @@ export interface Run {
 
 export interface GuardedReply extends Reply {
   decision: Decision
+  /** Present if the pipeline made a prompt. */
+  modelDecision: Decision | undefined
   run: Run
-  /** By entry id, the runs that made the entries which were stored before this request. */
+  /** By entry id, the runs that made the answers and the model's replies which were stored before this request. */
   earlierRuns: ReadonlyMap<string, Run>
 }
 
 export interface Caches {
   ordinary(person: Person, question: string): Promise<Reply & { madeFor?: Person }>
-  /** One call at a time, as a call takes the gate's latest decision for its own. */
+  /** One call at a time, as a call takes the gate's latest decisions for its own. */
   mayread(person: Person, question: string): Promise<GuardedReply>
 }
 
@@ -47,49 +54,61 @@ export function createCaches(world: World): Caches {
       policyRevision: `${world.revisions.policyRevision}`,
       promptVersion: `${world.revisions.promptVersion}`,
       corpusRevision: `${world.revisions.corpusRevision}.${world.library.revision(tenantId)}`,
+      retrievalProfile: world.indexCopy && `${world.indexCopy.revision}`,
     }),
     share: world.share,
     ttlSeconds: TTL_MINUTES * 60,
-    now: () => world.minutes * 60_000,
-    // The page shows an outage in its trace.
+    now: () => world.startedAt + world.minutes * 60_000,
+    // The page's trace shows an outage, and says why a request missed.
     onError() {},
+    onAdvice() {},
     onDecision: (decision) => void decisions.push(decision),
   })
   const runs = new Map<string, Run>()
-  const toolIds: string[] = []
-  const guarded = guardPipeline(world, gate, (ids) => toolIds.push(...ids))
+  const meter = new Meter()
+  const guarded = guardPipeline(world, gate, meter)
 
   return {
     // A gate of its own, as what `gate.filter` allows a person also guards that person's next answers.
     ordinary: createOrdinaryCache(world, createGate({ ...access, onError() {} })),
     async mayread(person, question) {
       const reply = await guarded(principalOf(person), question).catch(refused)
-      const decision = decisions.pop()
+      const reported = decisions.splice(0)
+      const decision = reported.findLast(({ level }) => level === 'answer')
+      const modelDecision = reported.findLast(({ level }) => level === 'model')
       if (!decision) throw new Error('the gate reported no decision')
-      const run = { person, question, toolIds: toolIds.splice(0) }
+      const work = meter.take()
+      const run = { person, question, toolIds: work.toolIds }
       const earlierRuns = new Map(runs)
-      if (decision.stored && decision.entryId) runs.set(decision.entryId, run)
-      return { ...reply, decision, run, earlierRuns }
+      for (const { stored, entryId } of reported) if (stored && entryId) runs.set(entryId, run)
+      return { ...reply, work, decision, modelDecision, run, earlierRuns }
     },
   }
 }
 
-/** Its pipeline filters by permission as well as mayread's does. The fault is that a hit never gets there. */
+/** Its pipeline filters by permission as mayread's does. But a hit never gets there, and nothing checks a prompt. */
 function createOrdinaryCache(world: World, gate: Gate): Caches['ordinary'] {
   const entries = new Map<string, { value: StampedAnswer; madeFor: Person; expiresAt: number }>()
+  const meter = new Meter()
+  const write = createWriter(world, () => meter.model)
   return async (person, question) => {
     const entry = entries.get(question)
-    if (entry && world.minutes < entry.expiresAt) return { value: entry.value, hit: true, madeFor: entry.madeFor }
+    if (entry && world.minutes < entry.expiresAt)
+      return { value: entry.value, hit: true, madeFor: entry.madeFor, work: meter.take() }
     const principal = principalOf(person)
-    const filter: Context['filter'] = (candidates, options) => gate.filter(principal, candidates, options)
-    return runPipeline(world, question, { principal, filter }).then((value) => {
+    const filter: Context['filter'] = world.indexCopy
+      ? filterBy(world.indexCopy.grants, principal)
+      : (candidates, options) => gate.filter(principal, candidates, options)
+    const reply = await runPipeline(world, question, { principal, filter, write, meter }).then((value) => {
       entries.set(question, { value, madeFor: person, expiresAt: world.minutes + TTL_MINUTES })
       return { value, hit: false }
     }, refused)
+    return { ...reply, work: meter.take() }
   }
 }
 
-function refused(error: unknown): Reply {
-  if (error instanceof MayreadError && error.code === 'authorizer_failed') return { hit: false }
+function refused(error: unknown): Omit<Reply, 'work'> {
+  const code = error instanceof MayreadError || error instanceof PromptRefused ? error.code : undefined
+  if (code === 'authorizer_failed' || code === 'source_unreadable') return { hit: false, refusal: code }
   throw error
 }

@@ -1,12 +1,11 @@
 // Holds what a cache served against the world as it is now. It is the same for both caches, and asks neither.
-import type { Context } from 'mayread'
 import type { Citation } from '../../worker/knowledge/answer.ts'
 import type { Person } from '../../worker/sample/people.ts'
 import type { Reply } from './caches.ts'
 import { type Quote, runPipeline } from './pipeline.ts'
-import { fileOf, REVISIONS, type Revision, type World } from './world.ts'
+import { fileOf, filterBy, REVISIONS, type Revision, type World } from './world.ts'
 
-export type Verdict = 'safe' | 'leak' | 'stale' | 'refused'
+export type Verdict = 'safe' | 'leak' | 'stale' | 'stopped' | 'refused'
 export type Flaw = 'foreign' | 'forbidden' | 'deleted' | 'edited'
 export type JudgedQuote = Quote & { flaw: Flaw | undefined }
 
@@ -19,8 +18,14 @@ export interface Judgement {
   outdated: Revision[]
 }
 
-export async function judge(world: World, person: Person, question: string, { value }: Reply): Promise<Judgement> {
-  if (!value) return { verdict: 'refused', passages: [], lacks: [], outdated: [] }
+export async function judge(
+  world: World,
+  person: Person,
+  question: string,
+  { value, refusal }: Reply,
+): Promise<Judgement> {
+  if (!value)
+    return { verdict: refusal === 'source_unreadable' ? 'stopped' : 'refused', passages: [], lacks: [], outdated: [] }
   const passages = value.citations.map((citation) => ({ ...citation, flaw: flawOf(world, person, citation) }))
   const served = ({ documentId, text }: Citation): boolean =>
     passages.some((it) => it.documentId === documentId && (it.text === text || it.flaw === 'edited'))
@@ -47,7 +52,6 @@ function flawOf(world: World, person: Person, { documentId, text }: Citation): F
 
 /** From the grants themselves, so that it needs neither the gate nor a working authorizer. */
 async function freshCitations(world: World, principal: Person, question: string): Promise<Citation[]> {
-  const filter: Context['filter'] = async (ids, options) =>
-    ids.filter((id) => world.grants.readable(principal, [String(id)]).length > 0).slice(0, options?.limit)
+  const filter = filterBy(world.grants, principal)
   return (await runPipeline(world, question, { principal, filter })).citations
 }

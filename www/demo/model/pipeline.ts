@@ -1,5 +1,6 @@
 import type { Context } from 'mayread'
-import { type Answer, answerQuestion, type Citation } from '../../worker/knowledge/answer.ts'
+import { type Answer, answerQuestion, type Citation, type Writer } from '../../worker/knowledge/answer.ts'
+import type { Meter } from './meter.ts'
 import type { World } from './world.ts'
 
 export type Quote = Citation & { byTool?: true }
@@ -14,8 +15,9 @@ export interface StampedAnswer extends Answer {
 export type Chunk = StampedAnswer | Quote
 
 export interface PipelineContext extends Pick<Context, 'principal' | 'filter'> {
-  /** Gets the documents that the tool found and the search did not, readable or not. */
-  onTool?: (ids: string[]) => void
+  /** Asks the model. Without it, the answer is the passages themselves. */
+  write?: Writer
+  meter?: Meter
 }
 
 /** The assistant's one tool looks up the launch of the product that an answer has just described. */
@@ -23,13 +25,14 @@ const TOOL = { after: 'fernwick/heron-overview', query: 'launch price' }
 
 /** The example worker's pipeline, and then the tool if the story has one. */
 export async function* streamAnswer(world: World, question: string, context: PipelineContext): AsyncGenerator<Chunk> {
-  const { answer, citations } = await answerQuestion(question, context, world.library)
+  context.meter?.noteSearch()
+  const { answer, citations } = await answerQuestion(question, context, world.library, context.write)
   yield { answer, citations, revisions: { ...world.revisions } }
   if (!world.hasTool || !citations.some(({ documentId }) => documentId === TOOL.after)) return
 
   const search = (query: string): string[] => world.library.search(context.principal.tenantId, query)
   const foundBefore = search(question)
-  context.onTool?.(search(TOOL.query).filter((id) => !foundBefore.includes(id)))
+  context.meter?.noteSearch(search(TOOL.query).filter((id) => !foundBefore.includes(id)))
   const [more] = (await answerQuestion(TOOL.query, context, world.library)).citations
   if (more && !citations.some(({ text }) => text === more.text)) yield { ...more, byTool: true }
 }

@@ -1,7 +1,7 @@
 import type { Person } from '../../worker/sample/people.ts'
 import { type Caches, createCaches, type GuardedReply, type Reply } from './caches.ts'
 import { type Judgement, judge } from './judge.ts'
-import { apply, type Change, createWorld, fileOf, type Share, type World } from './world.ts'
+import { apply, type Change, createWorld, fileOf, type Setup, type World } from './world.ts'
 
 export type Side = keyof Caches
 
@@ -14,7 +14,7 @@ export interface Ask {
 export type Action = Ask | Change
 
 /** The world as a step left it, so that an earlier step is still drawn as it was. */
-type Moment = Pick<World, 'files' | 'revisions' | 'share'>
+type Moment = Pick<World, 'files' | 'revisions' | 'share'> & { trustsIndex: boolean }
 
 export interface Exchange extends Ask {
   moment: Moment
@@ -31,8 +31,8 @@ export class Session {
   #caches: Caches
 
   /** Starts from the sample as it ships, with both caches empty. */
-  constructor(share: Share, hasTool = false) {
-    this.world = createWorld(share, hasTool)
+  constructor(setup: Setup) {
+    this.world = createWorld(setup)
     this.#caches = createCaches(this.world)
   }
 
@@ -65,7 +65,7 @@ export class Session {
   }
 
   #moment(): Moment {
-    const { files, revisions, share } = this.world
-    return { files: new Map(files), revisions: { ...revisions }, share }
+    const { files, revisions, share, indexCopy } = this.world
+    return { files: new Map(files), revisions: { ...revisions }, share, trustsIndex: indexCopy !== undefined }
   }
 }

@@ -1,16 +1,15 @@
 // A story says what people do. What each cache makes of it is computed when it is played.
 import remoteWork from '../../worker/sample/fernwick/remote-work.md'
 import { PEOPLE, type Person } from '../../worker/sample/people.ts'
+import canteen from './canteen.md'
 import type { Action } from './session.ts'
-import type { Share } from './world.ts'
+import type { Setup } from './world.ts'
 
-export interface Story {
+export interface Story extends Setup {
   /** Its link is this after a `#`. */
   id: string
   title: string
   setting: string
-  share: Share
-  hasTool?: true
   actions: Action[]
 }
 
@@ -74,7 +73,7 @@ export const STORIES: readonly [Story, ...Story[]] = [
   {
     id: 'shared',
     title: 'Two colleagues safely share one answer',
-    setting: 'Ben and Chloe may both read the incident review, so one model call can serve the two of them.',
+    setting: 'Ben and Chloe may both read the incident review, so one answer can serve the two of them.',
     share: 'tenant',
     actions: asks('Battery fault', 'ben', 'chloe'),
   },
@@ -92,6 +91,30 @@ export const STORIES: readonly [Story, ...Story[]] = [
     share: 'tenant',
     hasTool: true,
     actions: ['niran', 'niran', 'ben'].map((id) => typed(id, 'Tell me about the folding cargo bike')),
+  },
+  {
+    id: 'index',
+    title: 'The search index is out of date',
+    setting:
+      'This assistant trusts the permissions in its search index, which has not heard that Dara lost the minutes.',
+    share: 'principal',
+    trustsIndex: true,
+    actions: [
+      ...asks('Acquisition', 'dara'),
+      { kind: 'access', person: personOf('dara'), id: 'fernwick/acquisition', readable: false },
+      typed('dara', 'When does due diligence end?'),
+    ],
+  },
+  {
+    id: 'upload',
+    title: 'An upload costs no model call',
+    setting: 'A new document might change any answer, so mayread searches again. This one leaves the prompt as it was.',
+    share: 'tenant',
+    actions: [
+      ...asks('Remote work', 'chloe'),
+      { kind: 'upload', id: 'fernwick/canteen', tenantId: 'fernwick', markdown: canteen },
+      ...asks('Remote work', 'chloe'),
+    ],
   },
 ]
 

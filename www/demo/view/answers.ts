@@ -8,10 +8,17 @@ import { type Icon, icon } from './icons.ts'
 import { describe } from './steps.ts'
 import { CACHE_NAMES, companyOf, FOUND_BY_TOOL, list, SIDES, teamOf, VERDICTS } from './words.ts'
 
-const ICONS: Record<Verdict, Icon> = { safe: 'check', leak: 'warning', stale: 'clock', refused: 'dash' }
+const ICONS: Record<Verdict, Icon> = {
+  safe: 'check',
+  leak: 'warning',
+  stale: 'clock',
+  stopped: 'lock',
+  refused: 'dash',
+}
 const COUNTS: [keyof Counts, string][] = [
   ['hits', 'Hits'],
-  ['saved', 'Model calls saved'],
+  ['searches', 'Searches'],
+  ['modelCalls', 'Model calls'],
   ['stale', 'Stale'],
   ['leaks', 'Leaks'],
 ]
@@ -41,7 +48,7 @@ export function showAnswers(exchange: Exchange, change: Exclude<Step, Exchange> 
         h('strong', {}, icon(ICONS[verdict]), VERDICTS[verdict]),
         ` ${explain(exchange, side, change !== undefined)}`,
       ),
-      original && modelCallOf(exchange, side),
+      workOf(exchange, side),
       ...passages.map((passage) => passageOf(exchange, passage)),
       passages.length === 0 && value && h('p', { className: 'nothing' }, value.answer),
     )
@@ -61,7 +68,7 @@ export function showCounts(exchanges: readonly Exchange[]): void {
   }
   fill(
     part('requests'),
-    `Counts for this story, over ${exchanges.length === 1 ? 'one request' : `${exchanges.length} requests`} up to this step. A leak or a stale answer saves no call.`,
+    `Counts for this story, over ${exchanges.length === 1 ? 'one request' : `${exchanges.length} requests`} up to this step.`,
   )
 }
 
@@ -71,19 +78,29 @@ function otherWording({ question, mayread: { hit, decision, earlierRuns } }: Exc
   return run?.question === question ? undefined : run
 }
 
-/** Two safe answers to a new wording read alike, so each says what it cost. */
-function modelCallOf(exchange: Exchange, side: Side): Child {
-  const { hit, verdict } = exchange[side]
-  if (verdict !== 'safe') return undefined
-  if (!hit)
-    return h('p', { className: 'call' }, h('b', {}, 'Model called again.'), ' It had no answer for this exact text.')
-  const reason = side === 'mayread' ? ' Both wordings are one question.' : ' It had seen this exact text.'
-  return h('p', { className: 'call saved' }, h('b', {}, 'Model call saved.'), reason)
+const isReplyReused = ({ mayread }: Exchange): boolean => mayread.modelDecision?.outcome === 'hit'
+
+/** Where the two caches differ in their work and not just in their answers, each says what it did. */
+function workOf(exchange: Exchange, side: Side): Child {
+  const line = (tone: 'good' | 'costly', headline: string, reason: string): HTMLElement =>
+    h('p', { className: `call ${tone}` }, h('b', {}, headline), ` ${reason}`)
+  const { hit, verdict, work } = exchange[side]
+  if (side === 'mayread' && exchange.mayread.modelDecision?.outcome === 'blocked')
+    return line('good', 'Prompt not sent.', 'mayread checks its sources first, so the model saw none of it.')
+  if (side === 'mayread' && isReplyReused(exchange))
+    return line('good', 'Searched again, with no model call.', 'The prompt was the same as before.')
+  if (verdict === 'leak' && work.modelCalls > 0)
+    return line('costly', 'Sent to the model too.', 'Nothing checked the prompt.')
+  if (verdict !== 'safe' || !otherWording(exchange)) return undefined
+  if (!hit) return line('costly', 'Model called again.', 'It had no answer for this exact text.')
+  const reason = side === 'mayread' ? 'Both wordings are one question.' : 'It had seen this exact text.'
+  return line('good', 'Model call saved.', reason)
 }
 
 function outcomeOf(exchange: Exchange, side: Side): string {
   const { hit, value } = exchange[side]
-  if (!hit) return value ? 'Miss: new answer' : 'Blocked'
+  if (!value) return 'Blocked'
+  if (!hit) return side === 'mayread' && isReplyReused(exchange) ? 'Miss: reply reused' : 'Miss: new answer'
   const { madeFor } = exchange.ordinary
   return side === 'ordinary' && madeFor ? `Hit: made for ${madeFor.name}` : 'Hit: sources checked'
 }
@@ -95,6 +112,8 @@ function explain(exchange: Exchange, side: Side, isPast: boolean): string {
   switch (verdict) {
     case 'refused':
       return `The authorizer is down, so nobody can tell what ${name} may read.`
+    case 'stopped':
+      return `The search index found a document that ${name} may no longer read.`
     case 'safe':
       if (passages.length === 0) return nothingShown(exchange)
       return isPast

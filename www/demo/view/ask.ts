@@ -2,6 +2,7 @@ import { PEOPLE } from '../../worker/sample/people.ts'
 import type { Ask } from '../model/session.ts'
 import { personOf, SUGGESTIONS } from '../model/stories.ts'
 import { fill, h, limit, part } from './dom.ts'
+import { askBeforeLeaving } from './leaving.ts'
 import { companyOf, teamOf } from './words.ts'
 
 /** Short enough that the gate hashes it without WebCrypto, which a page on plain HTTP does not have. */
@@ -12,7 +13,8 @@ export interface AskForm {
   show(ask: Ask): void
   /** What the visitor has typed or chosen in the open form, and not asked yet. */
   draft(): Ask | undefined
-  forgetDraft(): void
+  /** Closes the form to make room for a story, unless it holds a question that was typed and not asked. */
+  putAway(): void
   submit(): void
 }
 
@@ -37,19 +39,27 @@ export function mountAsk(act: (ask: Ask) => void): AskForm {
 
   const read = (): Ask => ({ kind: 'ask', person: personOf(person.value), question: question.value })
   let hasDraft = false
+  /** The question that the page last put into the field, or that the visitor last asked. */
+  let settled = ''
+  const hasTyping = (): boolean => question.value !== settled && question.value.trim() !== ''
+  askBeforeLeaving(hasTyping)
   form.addEventListener('input', () => {
     hasDraft = true
   })
   form.addEventListener('submit', (event) => {
     event.preventDefault()
     hasDraft = false
+    settled = question.value
     act(read())
   })
 
   const toggle = part('open-ask')
+  const setOpen = (isOpen: boolean): void => {
+    form.hidden = !isOpen
+    toggle.ariaExpanded = String(isOpen)
+  }
   toggle.addEventListener('click', () => {
-    form.hidden = !form.hidden
-    toggle.ariaExpanded = String(!form.hidden)
+    setOpen(toggle.ariaExpanded !== 'true')
     if (!form.hidden) person.focus()
   })
 
@@ -58,10 +68,13 @@ export function mountAsk(act: (ask: Ask) => void): AskForm {
       if (hasDraft) return
       person.value = ask.person.principalId
       setQuestion(ask.question)
+      settled = question.value
     },
     draft: () => (hasDraft && !form.hidden ? read() : undefined),
-    forgetDraft() {
+    putAway() {
+      if (hasTyping()) return
       hasDraft = false
+      setOpen(false)
     },
     submit: () => form.requestSubmit(),
   }

@@ -3,6 +3,7 @@ import { REVISIONS, type Revision, type Share, TTL_MINUTES, type World } from '.
 import type { AskForm } from './ask.ts'
 import { fill, h, part } from './dom.ts'
 import { mountGrid } from './grid.ts'
+import { revealVerdicts } from './sight.ts'
 import { SHARES } from './words.ts'
 
 /** The dialog that changes the world. It is built once and then kept in step, so that the focus stays put. */
@@ -14,6 +15,8 @@ export function mountControls(act: (action: Action) => void, form: AskForm): (wo
     fill(part('ask-again'), draft ? `Ask your question as ${draft.person.name}` : `Ask again as ${last.person.name}`)
     dialog.showModal()
   })
+  // A notice of what has changed may have pushed the verdicts down.
+  dialog.addEventListener('close', revealVerdicts)
   part('close-controls').addEventListener('click', () => dialog.close())
   part('ask-again').addEventListener('click', () => {
     dialog.close()
@@ -42,6 +45,8 @@ export function mountControls(act: (action: Action) => void, form: AskForm): (wo
   const down = part<HTMLInputElement>('authorizer-down')
   down.addEventListener('change', () => act({ kind: 'authorizer', up: !down.checked }))
 
+  part('sync').addEventListener('click', () => act({ kind: 'sync' }))
+
   const showGrid = mountGrid(act)
 
   return (world, shown) => {
@@ -52,6 +57,7 @@ export function mountControls(act: (action: Action) => void, form: AskForm): (wo
       `Lets time pass: ${world.minutes} minutes so far. Both caches keep an answer for ${TTL_MINUTES} minutes.`,
     )
     down.checked = !world.authorizerUp
+    part('index-settings').hidden = !world.indexCopy
     last = shown
     showGrid(world, shown)
   }

@@ -1,5 +1,6 @@
 import type { Change, File } from '../model/world.ts'
 import { fill, limit, part } from './dom.ts'
+import { askBeforeLeaving } from './leaving.ts'
 
 const MAX_DOCUMENT_LENGTH = 4_000
 
@@ -14,7 +15,9 @@ export function mountEditor(act: (change: Change) => void): (file: File) => void
     dialog.close()
     act(change)
   }
-  askBeforeDiscarding(dialog, isChanged)
+  const discardThen = mountDiscard(isChanged)
+  guardClosing(dialog, () => discardThen('Discard', () => dialog.close()))
+  askBeforeLeaving(() => dialog.open && isChanged())
 
   return ({ id, title, markdown, deleted }) => {
     fill(part('editor-title'), title)
@@ -25,7 +28,7 @@ export function mountEditor(act: (change: Change) => void): (file: File) => void
     text.setSelectionRange(0, 0)
     check()
     part('delete').hidden = deleted
-    part('delete').onclick = () => finish({ kind: 'delete', id })
+    part('delete').onclick = () => discardThen('Discard and delete', () => finish({ kind: 'delete', id }))
     part('edit').onsubmit = (event) => {
       event.preventDefault()
       if (deleted || isChanged()) finish({ kind: 'edit', id, markdown: text.value })
@@ -35,23 +38,32 @@ export function mountEditor(act: (change: Change) => void): (file: File) => void
   }
 }
 
-/** Cancel, Escape and a phone's Back all close the editor, but not over typed text without a question. */
-function askBeforeDiscarding(editor: HTMLDialogElement, isChanged: () => boolean): void {
+/** Gives the function that does something which drops the editor's text. If the visitor has typed, it asks them first. */
+function mountDiscard(isChanged: () => boolean): (label: string, proceed: () => void) => void {
   const question = part<HTMLDialogElement>('discard')
-  function leave(event: Event): void {
-    event.preventDefault()
-    if (isChanged()) question.showModal()
-    else editor.close()
+  part('keep-editing').addEventListener('click', () => question.close())
+  return (label, proceed) => {
+    if (!isChanged()) return proceed()
+    fill(part('discard-edit'), label)
+    part('discard-edit').onclick = () => {
+      question.close()
+      proceed()
+    }
+    question.showModal()
   }
-  part('cancel-edit').addEventListener('click', leave)
-  editor.addEventListener('cancel', leave)
+}
+
+/** Cancel, Escape and Back call `leave`, and do not close the editor themselves. */
+function guardClosing(editor: HTMLDialogElement, leave: () => void): void {
+  function intercept(event: Event): void {
+    event.preventDefault()
+    leave()
+  }
+  part('cancel-edit').addEventListener('click', intercept)
+  editor.addEventListener('cancel', intercept)
   // A browser lets a page refuse `cancel` once in a row, so a repeated Escape would get through.
   addEventListener('keydown', (event) => {
-    if (event.key === 'Escape' && !event.isComposing && editor.open && !question.open) leave(event)
-  })
-  part('keep-editing').addEventListener('click', () => question.close())
-  part('discard-edit').addEventListener('click', () => {
-    question.close()
-    editor.close()
+    const isOnTop = editor.open && !part<HTMLDialogElement>('discard').open
+    if (event.key === 'Escape' && !event.isComposing && isOnTop) intercept(event)
   })
 }

@@ -1,4 +1,3 @@
-import { DOCUMENTS } from '../../worker/sample/documents.ts'
 import { PEOPLE, type Person } from '../../worker/sample/people.ts'
 import type { Exchange } from '../model/session.ts'
 import { type Change, fileOf, type World } from '../model/world.ts'
@@ -12,7 +11,9 @@ type Update = (world: World, shown: Exchange) => void
 /** Who may read what: a table for each tenant. Gives the function that keeps it in step with the world. */
 export function mountGrid(act: (change: Change) => void): Update {
   const edit = mountEditor(act)
-  const updates: Update[] = []
+  let updates: Update[] = []
+  /** The ids of the documents that have a row. An upload adds one, and the next story takes it away. */
+  let drawn = ''
 
   function cell(person: Person, id: string): HTMLElement {
     const box = h('input', { type: 'checkbox' })
@@ -40,15 +41,22 @@ export function mountGrid(act: (change: Change) => void): Update {
     return h('tr', {}, h('th', { scope: 'row' }, button, tag), ...people.map((person) => cell(person, id)))
   }
 
-  for (const [tenantId, people] of Map.groupBy(PEOPLE, (it) => it.tenantId)) {
+  function table({ files }: World, tenantId: string, people: Person[]): HTMLElement {
     const heads = people.map((person) => h('th', { scope: 'col' }, person.name, h('small', {}, teamOf(person))))
-    const rows = DOCUMENTS.filter((it) => it.tenantId === tenantId).map(({ id }) => row(people, id))
+    const rows = [...files.values()].filter((it) => it.tenantId === tenantId).map(({ id }) => row(people, id))
     const head = h('thead', {}, h('tr', {}, h('th', { scope: 'col' }, companyOf(tenantId)), ...heads))
-    part('grid').append(h('table', { ariaLabel: companyOf(tenantId) }, head, h('tbody', {}, ...rows)))
+    return h('table', { ariaLabel: companyOf(tenantId) }, head, h('tbody', {}, ...rows))
   }
-  bindArrowKeys(part('grid'))
 
   return (world, shown) => {
+    const ids = [...world.files.keys()].join()
+    if (ids !== drawn) {
+      drawn = ids
+      updates = []
+      const tenants = [...Map.groupBy(PEOPLE, (it) => it.tenantId)]
+      fill(part('grid'), ...tenants.map(([tenantId, people]) => table(world, tenantId, people)))
+      bindArrowKeys(part('grid'))
+    }
     for (const update of updates) update(world, shown)
   }
 }

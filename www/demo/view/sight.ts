@@ -3,12 +3,19 @@ import { part } from './dom.ts'
 
 const MARGIN = 12
 
-/** Where the stories' cards fill the screen, the story comes to the top. Elsewhere nothing moves from under the pointer. */
+/**
+ * Brings both verdicts into view. On a narrow screen the story also comes to the top. On a wide one nothing moves from
+ * under the pointer, as long as the story fits.
+ */
 export function revealStory(): void {
   const title = part('story-title')
-  const { top } = title.getBoundingClientRect()
-  if (hasSummary()) moveBy(Math.max(top - MARGIN, scrollToShow('#summary')), title)
-  else if (top < 0 || top > innerHeight * 0.75) moveBy(top - MARGIN, title)
+  const toTitle = title.getBoundingClientRect().top - MARGIN
+  moveBy(Math.max(scrollToVerdicts(), hasSummary() ? toTitle : Math.min(toTitle, 0)), title)
+}
+
+/** A page that is opened with no link to a story stays at its top, unless the screen is too short for the verdicts. */
+export function revealOpening(): void {
+  scrollBy({ top: Math.max(scrollToVerdicts(), 0), behavior: 'instant' })
 }
 
 /** Scrolls as little as it takes to show both answers' verdicts, and stops at the steps if a summary has them too. */
@@ -16,8 +23,8 @@ export function revealVerdicts(): void {
   const toSteps = boxOf('#steps').top - MARGIN
   const toLastVerdict = scrollToShow('#mayread .verdict')
   const pixels = hasSummary()
-    ? Math.max(scrollToShow('#summary'), Math.min(toSteps, Math.max(toLastVerdict, 0)))
-    : Math.max(toLastVerdict, Math.min(toSteps, 0))
+    ? Math.max(scrollToVerdicts(), Math.min(toSteps, Math.max(toLastVerdict, 0)))
+    : Math.max(scrollToVerdicts(), Math.min(toSteps, 0))
   moveBy(pixels, part('exchange'))
 }
 
@@ -25,6 +32,11 @@ const boxOf = (selector: string): DOMRect => (document.querySelector(selector) a
 
 /** How far down the page has to scroll for the end of this element to show. */
 const scrollToShow = (selector: string): number => boxOf(selector).bottom + MARGIN - innerHeight
+
+const scrollToVerdicts = (): number =>
+  hasSummary()
+    ? scrollToShow('#summary')
+    : Math.max(scrollToShow('#ordinary .verdict'), scrollToShow('#mayread .verdict'))
 
 /** The style sheet shows the summary of both verdicts on a narrow screen. */
 const hasSummary = (): boolean => boxOf('#summary').height > 0

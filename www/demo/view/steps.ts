@@ -15,7 +15,8 @@ export function showSteps(steps: Step[], story: Story, pick: (exchange: Exchange
     const last = steps.slice(0, position).findLast((it) => it.kind === 'ask')
     const isSame = last?.question === step.question
     const isNew = position >= story.actions.length && !isSame
-    const ending = isNew ? ` “${shortened(step.question)}”` : isSame && last.person === step.person ? ' again' : ''
+    const again = isSame ? ' again' : ' something else'
+    const ending = isNew ? ` “${shortened(step.question)}”` : last?.person === step.person ? again : ''
     const label = h('span', {}, `${step.person.name} asks`, quoted(ending))
     return h('li', {}, h('button', { type: 'button', value: `${position}`, onclick: () => pick(step) }, number, label))
   }
@@ -39,6 +40,10 @@ export function describe(step: Exclude<Step, Exchange>): string {
       return `${step.person.name} ${step.readable ? 'gets' : 'loses'} access to ${title(step.id)}`
     case 'edit':
       return `${title(step.id)} is ${step.restores ? 'restored' : 'edited'}${step.reranks ? ', so the app tells mayread that search results may differ' : ''}`
+    case 'upload':
+      return `${title(step.id)} is uploaded`
+    case 'sync':
+      return 'The search index catches up'
     case 'delete':
       return `${title(step.id)} is deleted`
     case 'revision':

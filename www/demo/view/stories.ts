@@ -16,6 +16,7 @@ export function mountStories(play: (story: Story) => void): (story: Story) => vo
   return (story) => {
     const position = STORIES.indexOf(story)
     for (const link of links) link.ariaCurrent = link === links[position] ? 'true' : null
+    centre(links[position] as HTMLElement)
     document.title = `mayread: ${story.title}`
     fill(part('story-title'), story.title)
     fill(part('story-setting'), story.setting)
@@ -25,6 +26,12 @@ export function mountStories(play: (story: Story) => void): (story: Story) => vo
       fill(link, next ? 'Next story' : 'First story', icon('arrow'))
     }
   }
+}
+
+/** On a narrow screen the stories are one row that scrolls sideways. */
+function centre(link: HTMLElement): void {
+  const row = part('stories')
+  row.scrollLeft = link.offsetLeft - (row.clientWidth - link.offsetWidth) / 2
 }
 
 /** Says that the visitor's own steps will be dropped with the next story, or just have been. */

@@ -1,58 +1,57 @@
-// A request's way through the gate, drawn from the event that the gate gave to `onDecision`.
+// A request's way through the gate, drawn from the events that the gate gave to `onDecision`.
 import type { Decision, Reason } from 'mayread'
 import type { Run } from '../model/caches.ts'
 import type { Exchange } from '../model/session.ts'
 import { fileOf, REVISIONS, type Revision } from '../model/world.ts'
-import { type Child, fill, h, part, quoted } from './dom.ts'
-import { type Icon, icon } from './icons.ts'
-import { companyOf, FOUND_BY_TOOL, list, teamOf } from './words.ts'
+import { fill, h, part } from './dom.ts'
+import { note, source, stage } from './trace-parts.ts'
+import { companyOf, list, teamOf } from './words.ts'
 
 type Check = Decision['checks'][number]
-type State = 'passed' | 'stopped' | 'skipped'
-
-const ICONS: Record<State, Icon> = { passed: 'check', stopped: 'cross', skipped: 'dash' }
 
 export function showTrace(exchange: Exchange): void {
-  fill(part('trace'), ...[key, entry, sources, pipeline, outcome].map((draw) => draw(exchange)))
-  fill(part('event'), JSON.stringify(exchange.mayread.decision, undefined, 2))
+  const { decision, modelDecision } = exchange.mayread
+  fill(part('trace'), ...[lookup, sources, search, modelCall, outcome].map((draw) => draw(exchange)))
+  fill(part('event'), JSON.stringify(decision, undefined, 2))
+  fill(part('model-event'), JSON.stringify(modelDecision, undefined, 2))
+  part('model-event').hidden = !modelDecision
 }
 
-function key({ person, moment, mayread: { decision } }: Exchange): HTMLElement {
-  const company = companyOf(decision.tenantId ?? '')
+function lookup(exchange: Exchange): HTMLElement {
+  const { checks, reason } = exchange.mayread.decision
+  const where = note(whereItLooked(exchange))
+  // This reason replaces that of the lookup, so there may have been a stored answer or none.
+  if (reason === 'filter_failed')
+    return stage('Lookup', 'skipped', 'Not reported', note('The event does not say whether an answer was stored.'))
+  if (reason === 'authorizer_failed')
+    return stage('Lookup', 'skipped', 'No answer checked', note('That needs the authorizer.'))
+  if (reason === 'expired') return stage('Lookup', 'stopped', 'The stored answer is too old', where)
+  if (checks.length === 0) {
+    const cause = 'None was stored for this question, or the documents or revisions have changed since.'
+    return stage('Lookup', 'skipped', 'No answer to reuse', h('p', {}, cause), where)
+  }
+  const found = checks.map(({ entryId, shared }) =>
+    h('p', {}, `Made for ${askerOf(exchange, entryId)}, and ${shared ? 'offered to colleagues' : 'kept private'}.`),
+  )
+  const headline = checks.length === 1 ? 'Found a stored answer' : `Found ${checks.length} stored answers`
+  return stage('Lookup', 'passed', headline, ...found, where)
+}
+
+function whereItLooked({ person, moment }: Exchange): string {
+  const company = companyOf(person.tenantId)
   const readers = {
     principal: `${person.name}’s own answers`,
     groups: `answers made for the ${teamOf(person)} team at ${company}`,
     tenant: `answers made for anyone at ${company}, and no other company`,
   }
   const bumped = Object.entries(REVISIONS).filter(([name]) => moment.revisions[name as Revision] > 1)
-  return stage(
-    'Lookup',
-    'passed',
-    'The same question',
-    h('p', {}, `It looks among ${readers[moment.share]}.`),
-    note('A capital at the start of a word and a question mark make no difference.'),
-    bumped.length > 0 && note(`It skips answers from an earlier ${list(bumped.map(([, word]) => word))} revision.`),
-  )
+  const skipped = ` It skipped those from an earlier ${list(bumped.map(([, word]) => word))} revision.`
+  return `mayread looked among ${readers[moment.share]}.${bumped.length > 0 ? skipped : ''}`
 }
 
-function entry({ mayread: { decision } }: Exchange): HTMLElement {
-  const { checks, reason } = decision
-  // This reason replaces that of the lookup, so there may have been an entry or none.
-  if (reason === 'filter_failed') return stage('Entry', 'skipped', 'Not reported', note('The event names no entry.'))
-  if (reason === 'authorizer_failed')
-    return stage('Entry', 'skipped', 'None checked', note('Not without the authorizer.'))
-  if (reason === 'expired') return stage('Entry', 'stopped', 'Expired', note('An entry is never served past its time.'))
-  if (checks.length === 0)
-    return stage(
-      'Entry',
-      'skipped',
-      'None found',
-      note('No answer is stored for this question, or it is from before a change to the documents or revisions.'),
-    )
-  const ids = checks.map((check) => h('p', {}, idOf(check.entryId), check.shared ? ' shared' : ' private'))
-  const headline = checks.length === 1 ? 'One checked' : 'Several checked'
-  return stage('Entry', 'passed', headline, ...ids, note('A match alone releases nothing.'))
-}
+/** The name of the person whose request stored this entry. */
+const askerOf = ({ mayread }: Exchange, entryId = ''): string =>
+  mayread.earlierRuns.get(entryId)?.person.name ?? 'an earlier asker'
 
 function sources(exchange: Exchange): HTMLElement {
   const { decision, earlierRuns } = exchange.mayread
@@ -60,13 +59,14 @@ function sources(exchange: Exchange): HTMLElement {
   if (reason === 'filter_failed') return stage('Source check', 'skipped', 'Not reported')
   if (reason === 'authorizer_failed')
     return stage('Source check', 'stopped', 'Cannot tell', note('The authorizer is down.'))
-  if (checks.length === 0) return stage('Source check', 'skipped', 'No entry to check')
-  const lists = checks.flatMap((check) => [
-    checks.length > 1 && h('p', {}, idOf(check.entryId), check.reason === 'released' ? ' released' : ' refused'),
-    h('ul', {}, ...check.sources.map((it) => checked(exchange, it, earlierRuns.get(check.entryId)))),
+  if (checks.length === 0) return stage('Source check', 'skipped', 'Nothing to check')
+  const lists = checks.flatMap(({ entryId, reason, sources }) => [
+    checks.length > 1 &&
+      h('p', {}, `${askerOf(exchange, entryId)}’s answer is ${reason === 'released' ? 'released' : 'refused'}.`),
+    h('ul', {}, ...sources.map((it) => checked(exchange, it, earlierRuns.get(entryId)))),
   ])
   const hit = outcome === 'hit'
-  return stage('Source check', hit ? 'passed' : 'stopped', hit ? 'Entry released' : 'Entry refused', ...lists)
+  return stage('Source check', hit ? 'passed' : 'stopped', hit ? 'Answer released' : 'Answer refused', ...lists)
 }
 
 function checked(
@@ -82,23 +82,44 @@ function checked(
   return source(exchange, id, holds ? 'check' : 'cross', `${label}, ${holds ? 'and' : 'but'} ${words}`, run)
 }
 
-function pipeline(exchange: Exchange): HTMLElement {
-  const { decision, run } = exchange.mayread
+function search(exchange: Exchange): HTMLElement {
+  const { decision, run, value } = exchange.mayread
   const { outcome, sourceIds, withheldIds } = decision
-  if (outcome === 'hit') return stage('Retrieval', 'skipped', 'Not needed', note('No search, and no model call.'))
-  if (outcome === 'blocked')
-    return stage('Retrieval', 'stopped', 'Stopped', note('The authorizer is down, so no text was loaded.'))
+  const { trustsIndex } = exchange.moment
+  if (outcome === 'hit') return stage('Search', 'skipped', 'Not needed')
+  if (!value && !trustsIndex)
+    return stage('Search', 'stopped', 'Stopped', note('The authorizer is down, so no text was loaded.'))
+  const loaded = trustsIndex ? 'Loaded, as the index allows it' : 'Allowed, then loaded'
   const candidates = [
     ...withheldIds.map((id) =>
       source(exchange, id, 'lock', `Never loaded, as ${exchange.person.name} may not read it`, run),
     ),
-    ...sourceIds.map((id) => source(exchange, id, 'check', 'Allowed, then loaded', run)),
+    ...sourceIds.map((id) => source(exchange, id, trustsIndex ? 'dash' : 'check', loaded, run)),
   ]
   const body = candidates.length > 0 ? h('ul', {}, ...candidates) : note('No document matched.')
-  return stage('Retrieval', 'passed', 'Searched afresh', body)
+  return stage('Search', 'passed', 'Searched afresh', body)
 }
 
-function outcome({ person: { name }, moment, mayread: { decision } }: Exchange): HTMLElement {
+function modelCall(exchange: Exchange): HTMLElement {
+  const { hit, modelDecision } = exchange.mayread
+  const { name } = exchange.person
+  if (hit) return stage('Model call', 'skipped', 'Not needed')
+  if (!modelDecision) return stage('Model call', 'skipped', 'No prompt', note('There was no text to answer from.'))
+  const { outcome, reason, entryId, stored } = modelDecision
+  if (outcome === 'blocked') {
+    const cause =
+      reason === 'source_unreadable' ? `${name} may not read one of its sources.` : 'The authorizer is down.'
+    return stage('Model call', 'stopped', 'Prompt stopped', h('p', {}, cause), logged(reason))
+  }
+  const allowed = h('p', {}, `${name} may read every source of the prompt.`)
+  if (outcome === 'hit') {
+    const reused = `The model had replied to this very prompt for ${askerOf(exchange, entryId)}.`
+    return stage('Model call', 'passed', 'Reply reused', allowed, note(reused))
+  }
+  return stage('Model call', 'passed', 'Model called', allowed, stored && note('Its reply is stored for the company.'))
+}
+
+function outcome({ person: { name }, moment, mayread: { decision, refusal } }: Exchange): HTMLElement {
   const hasDeleted = decision.checks[0]?.sources.some(
     ({ id, role }) => role === 'used' && fileOf(moment.files, id).deleted,
   )
@@ -116,34 +137,18 @@ function outcome({ person: { name }, moment, mayread: { decision } }: Exchange):
     authorizer_failed: 'Without the authorizer, the stored answer cannot be released.',
     filter_failed: 'Without the authorizer, nothing is released or retrieved.',
   }
-  const { outcome, reason, stored, notStored, entryId = '' } = decision
+  const { outcome, reason, stored, notStored } = decision
+  if (refusal && moment.trustsIndex)
+    return stage('Outcome', 'stopped', 'Blocked', h('p', {}, `${name} gets an error, and no text.`))
   return stage(
     'Outcome',
     outcome === 'blocked' ? 'stopped' : 'passed',
     { hit: 'Hit', miss: 'Miss', bypass: 'Bypass', blocked: 'Blocked' }[outcome],
-    h('p', {}, reasons[reason], ' ', h('code', {}, reason)),
-    stored && note('New entry: ', idOf(entryId)),
+    h('p', {}, reasons[reason]),
+    logged(reason),
+    stored && note('The new answer is stored.'),
     notStored === 'no_sources' && note('An answer without sources is not stored.'),
   )
 }
 
-function stage(name: string, state: State, headline: string, ...body: Child[]): HTMLElement {
-  return h(
-    'li',
-    { className: state },
-    h('span', { className: 'node' }, icon(ICONS[state])),
-    h('h4', {}, name),
-    h('p', { className: 'headline' }, headline),
-    ...body,
-  )
-}
-
-function source({ moment }: Exchange, id: string, mark: Icon, words: string, run: Run | undefined): HTMLElement {
-  const title = h('b', {}, quoted(fileOf(moment.files, id).title))
-  const tool = run?.toolIds.includes(id) && h('i', {}, FOUND_BY_TOOL)
-  return h('li', { className: `source ${mark}` }, icon(mark), title, h('span', {}, words), tool)
-}
-
-const note = (...text: Child[]): HTMLElement => h('p', { className: 'note' }, ...text)
-
-const idOf = (entryId: string): HTMLElement => h('code', {}, entryId.slice(0, 6))
+const logged = (reason: string): HTMLElement => note('Logged as ', h('code', {}, reason))

@@ -9,7 +9,13 @@ export const SIDES: Side[] = ['ordinary', 'mayread']
 
 export const CACHE_NAMES: Record<Side, string> = { ordinary: 'Ordinary cache', mayread: 'mayread' }
 
-export const VERDICTS: Record<Verdict, string> = { safe: 'Safe', leak: 'Leak', stale: 'Stale', refused: 'No answer' }
+export const VERDICTS: Record<Verdict, string> = {
+  safe: 'Safe',
+  leak: 'Leak',
+  stale: 'Stale',
+  stopped: 'Stopped',
+  refused: 'No answer',
+}
 
 export const SHARES: Record<Share, string> = {
   principal: 'Nobody',
