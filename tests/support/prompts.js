@@ -6,8 +6,9 @@ import { provider } from './provider/index.js'
  */
 export const prompter = (gate, model, secret) =>
   async function send(reader, prompt, options) {
-    const made = { prompt, asker: reader, number: ++model.begun, at: model.now, share: options?.share, secret }
-    const { fetch, requests } = provider(() => ({ text: JSON.stringify(made) }))
+    const made = { prompt, asker: reader, number: ++model.begun, share: options?.share, secret }
+    // A reply is as old as the call that made it. The clock may have jumped since this prompt was sent.
+    const { fetch, requests } = provider(() => ({ text: JSON.stringify({ ...made, at: model.now }) }))
     const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: prompt }] })
     const response = await gate.modelFetch(reader, { fetch, ...options })('https://api.test/v1/chat/completions', {
       method: 'POST',
