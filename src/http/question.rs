@@ -49,8 +49,6 @@ pub struct KeyedQuestion {
     /// What stands in for the query and the body in the key, unless they count by their bytes.
     pub matched: Option<matching::Matched>,
     pub topic: Topic,
-    /// Present for a call to a model.
-    pub wanted: Option<prompt::Wanted>,
 }
 
 /// The error is the reason to bypass the cache.
@@ -99,7 +97,6 @@ pub fn judge_question(asked: &RawQuestion, route: &Route, compose: Compose) -> R
         regenerate: json.root().field("trigger").word().starts_with("regenerate-"),
         matched,
         topic: Topic { place: [&asked.name, url].concat(), text },
-        wanted: (route.level == Level::Model).then(|| prompt::wanted(json.root())),
     })
 }
 

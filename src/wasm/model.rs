@@ -1,12 +1,20 @@
 //! Exports that `modelFetch` alone needs.
 
-use super::{either, read};
+use super::{either, read, typed};
 use crate::error::Error;
+use crate::http::model::prompt::{self, SentPrompt};
 use crate::http::model::renew;
 use crate::http::model::reply::{self, ModelCall};
 use crate::http::route::Route;
+use crate::json::Json;
+use crate::text::text_of;
 use tsify::Ts;
 use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(js_name = readSentPrompt)]
+pub fn read_sent_prompt(body: &[u8], own_items: Vec<String>) -> Ts<SentPrompt> {
+    typed(prompt::read_sent(Json::parse(&text_of(body)).root(), &own_items))
+}
 
 #[wasm_bindgen(js_name = judgeReply, unchecked_return_type = "ModelReply | Refusal")]
 pub fn judge_reply(call: Ts<ModelCall>, body: &[u8], route: Ts<Route>) -> Result<JsValue, Error> {

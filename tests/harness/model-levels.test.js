@@ -185,15 +185,28 @@ test.each([
   expect(w.events.find(({ level }) => level === 'answer').notStored).toBe(notStored)
 })
 
-test("a step of a tool loop may name the items of the answer's own step before it", async () => {
+async function toolLoop(secondStep, text = 'Yes.') {
   const w = modelWorld()
-  w.provider.script = ({ input }) => (input === 'q' ? { calls: [{ name: 'search' }] } : { text: 'Yes.' })
+  w.provider.script = ({ input }) => (input === 'q' ? { calls: [{ name: 'search' }] } : { text })
   async function loop(_, { principal, filter }) {
-    for (const input of ['q', [{ id: 'fc_1' }]]) await w.call(principal, { url: APIS.responses[0], body: { input } })
+    const step = (body) => w.call(principal, { url: APIS.responses[0], body })
+    await step(secondStep(JSON.parse((await step({ input: 'q' })).text).output.at(-1).id))
     return filter(['a'])
   }
   await w.gate.wrap('loop', loop, { tools: ['search'] })(ann, 'q')
-  expect(w.last).toMatchObject({ level: 'answer', stored: true })
+  return w.last
+}
+
+test("a step of a tool loop may name the items of the answer's own steps, and no others", async () => {
+  expect(await toolLoop((id) => ({ input: [{ id }] }))).toMatchObject({ level: 'answer', stored: true })
+  const withOther = (id) => ({ input: [{ id }, { type: 'item_reference', id: 'msg_of_yesterday' }] })
+  expect(await toolLoop(withOther)).toMatchObject({ level: 'answer', notStored: 'server_history' })
+})
+
+test('a call that passes through still has to give the JSON that it asked for', async () => {
+  const asJson = (id) => ({ input: [{ id }], text: { format: { type: 'json_object' } } })
+  expect(await toolLoop(asJson, '{"a":1}')).toMatchObject({ level: 'answer', stored: true })
+  expect(await toolLoop(asJson, '{"a":')).toMatchObject({ level: 'answer', notStored: 'answer_error' })
 })
 
 test('an answer that did not wait for its call is not stored', async () => {

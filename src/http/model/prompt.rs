@@ -77,7 +77,31 @@ pub struct Wanted {
     pub max_output_tokens: Option<u32>,
 }
 
-pub fn wanted(body: Node) -> Wanted {
+/// What is read of a prompt that goes to the provider, whether or not its reply may be stored.
+#[derive(Debug, Default, Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct SentPrompt {
+    pub wanted: Wanted,
+    /// It names an item that the provider holds from before this answer. That item has sources which no receipt lists.
+    pub has_earlier_item: bool,
+}
+
+/// `own_items` are the ids of the items in the replies that the same answer has had, as in a loop of tool calls.
+pub fn read_sent(body: Node, own_items: &[String]) -> SentPrompt {
+    let turns = ["input[]", "messages[]"].into_iter().flat_map(|path| body.at(path));
+    let has_earlier_item = turns.filter_map(held_item).any(|id| !own_items.iter().any(|own| *own == id.word()));
+    SentPrompt { wanted: wanted(body), has_earlier_item }
+}
+
+/// The id of a turn that is an id and no more, or that has one for its audio.
+fn held_item(turn: Node) -> Option<Node> {
+    let is_bare_id =
+        |it: &Node| it.field("id").is_set() && it.members().all(|(name, it)| name == "id" || it.is_nothing());
+    let is_held = |it: &Node| is_bare_id(it) || it.field("type").word() == "item_reference";
+    [turn, turn.field("audio")].into_iter().find(is_held).map(|it| it.field("id"))
+}
+
+fn wanted(body: Node) -> Wanted {
     let paths = [
         "response_format.type",
         "text.format.type",
@@ -117,10 +141,7 @@ fn is_the_apps(api: Api, tool: Node) -> bool {
 
 /// The kind of a link to a URL, or to a file or an item that the provider holds. What is there can change or go.
 fn link_in(node: Node, depth: usize) -> Option<&'static str> {
-    // A turn that is an id and no more, or that has one for its audio.
-    let is_bare_id =
-        |it: Node| it.field("id").is_set() && it.members().all(|(name, it)| name == "id" || it.is_nothing());
-    let is_held = depth == 1 && (is_bare_id(node) || is_bare_id(node.field("audio")));
+    let is_held = depth == 1 && held_item(node).is_some();
     if depth > MAX_DEPTH || is_held || node.field("type").word() == "item_reference" {
         return Some("id");
     }

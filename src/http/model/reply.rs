@@ -36,6 +36,8 @@ pub struct ModelReply {
     pub usage: Usage,
     /// The names of the app's tools that it asks for.
     pub tools: Vec<String>,
+    /// The ids of its items, by which a later step may name them.
+    pub item_ids: Vec<String>,
     /// The reply as an entry keeps it, or else why no entry may.
     pub stored: Option<Bytes>,
     pub refusal: Option<Refusal>,
@@ -61,6 +63,7 @@ enum Field {
     Message,
     /// An item of Responses, or a block of Anthropic's.
     Item,
+    ItemId,
 }
 
 /// An event of Responses or Anthropic has the reply so far in its `response` or its `message`.
@@ -71,7 +74,8 @@ const FIELDS: &[(&str, Field)] = &[
     ("response.usage", Field::Usage), ("x_groq.usage", Field::Usage), ("choices[].usage", Field::Usage),
     ("choices[].finish_reason", Field::Stop), ("stop_reason", Field::Stop), ("delta.stop_reason", Field::Stop),
     ("choices[].message", Field::Message), ("choices[].delta", Field::Message),
-    ("output[]", Field::Item), ("response.output[]", Field::Item), ("content[]", Field::Item), ("content_block", Field::Item),
+    ("output[]", Field::Item), ("response.output[]", Field::Item),
+    ("output[].id", Field::ItemId), ("response.output[].id", Field::ItemId), ("item.id", Field::ItemId), ("content[]", Field::Item), ("content_block", Field::Item),
     ("delta", Field::Text("text")), ("delta.partial_json", Field::Arguments),
     ("candidates[].content.parts[]", Field::Text("text")), ("candidates[].content.parts[].function_call", Field::Call),
     ("citations", Field::Lookup), ("search_results", Field::Lookup), ("sources", Field::Lookup),
@@ -123,7 +127,7 @@ pub fn judge(call: &ModelCall, body: &[u8], route: &Route) -> Result<ModelReply,
     let refusal = reading.refusal(api, route);
     let stored = refusal.is_none().then(|| ids.before(&stored).into());
     let (is_streamed, tools) = (framing.is_stream(), reading.calls.into_iter().map(|call| call.name).collect());
-    Ok(ModelReply { text: reading.text, is_streamed, usage, tools, stored, refusal })
+    Ok(ModelReply { text: reading.text, is_streamed, usage, tools, item_ids: reading.item_ids, stored, refusal })
 }
 
 /// What the records of a reply have said so far.
@@ -131,6 +135,7 @@ pub fn judge(call: &ModelCall, body: &[u8], route: &Route) -> Result<ModelReply,
 struct Reading {
     text: String,
     calls: Vec<ToolCall>,
+    item_ids: Vec<String>,
     /// Whether its stop reason says that it calls a tool.
     stops_for_tools: bool,
     has_lookup: bool,
@@ -164,6 +169,7 @@ impl Reading {
             Field::Usage => self.edits.extend(value.numbers().map(|number| (number.range(), field))),
             Field::Text(_) if value.field("thought").boolean() == Some(true) => {}
             Field::Text(name) => self.text.push_str(&value.field(name).word()),
+            Field::ItemId => self.item_ids.push(value.word().into()),
             Field::Lookup => self.has_lookup |= value.is_set(),
             Field::Message => self.read(value, MESSAGE),
             Field::Arguments => self.add_arguments("", value),

@@ -1,15 +1,7 @@
 import type { Bytes } from '../bytes.ts'
 import { optionError, type Rule, text } from '../options.ts'
 import type { CacheOptions, Match, Similar } from '../types.ts'
-import {
-  type RawQuestion,
-  type Refusal,
-  type RequestHead,
-  type Route,
-  rules,
-  type Topic,
-  type Wanted,
-} from '../wasm/rules.ts'
+import { type RawQuestion, type Refusal, type RequestHead, type Route, rules, type Topic } from '../wasm/rules.ts'
 
 /** The options of a handler or a cached function that say which requests are the same. */
 export interface Matching {
@@ -31,8 +23,8 @@ export interface Question extends Matching {
   regenerate: boolean
   /** In seconds, the age of the oldest answer that the client will take. */
   maxAge?: number | undefined
-  /** For a model's reply: what the request asks of it, and the generation of the question of each answer that it is for. */
-  wanted: Wanted | undefined
+  /** For a model's reply: the generation of the question of each answer that it is for. */
+
   outerGenerations: Bytes[]
   /** As it came, for `explain`. */
   asked: RawQuestion
@@ -67,7 +59,7 @@ export function questionOf(
     body,
     text,
     topic: verdict.topic,
-    wanted: verdict.wanted,
+
     outerGenerations: [],
     regenerate,
     maxAge,

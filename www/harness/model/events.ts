@@ -1,7 +1,7 @@
 import { type Bytes, decode, encode } from '../bytes.ts'
 
 /**
- * Replays a streamed reply one event at a time, and gives `onEnd` the part that was read. A reader may stop halfway, and
+ * Replays a streamed reply one line at a time, with any blank line after it, and gives `onEnd` the part that was read. A reader may stop halfway, and
  * what it makes of half a reply must not be stored.
  */
 export function eventByEvent(
@@ -10,7 +10,7 @@ export function eventByEvent(
   onEnd: (read: Bytes) => void,
 ): ReadableStream<Uint8Array> {
   const events = decode(reply)
-    .split(/(?<=\n\r?\n)/)
+    .split(/(?<=\n)(?![\r\n])/)
     .values()
   let length = 0
   const end = (): void => onEnd(reply.subarray(0, length))

@@ -34,6 +34,7 @@ import { refusal, statusOf } from './refusal.ts'
 import { ModelRequest } from './request.ts'
 
 const SEED_BYTES = 16
+const OPENING_BRACKET = 0x5b
 /** The most of a path that a decision shows. */
 const ROUTE_LENGTH = 200
 
@@ -54,6 +55,7 @@ export class ModelJob implements Job<Response, Response> {
   readonly #given: unknown[]
   #sources: Source[] = []
   #outer = new OuterAnswers()
+  /** What the prompt asks of its reply. A reply from the cache was held to that when it was stored. */
   #wanted: Wanted = {}
   #status: number | undefined
 
@@ -77,7 +79,7 @@ export class ModelJob implements Job<Response, Response> {
     this.#outer = new OuterAnswers(answers)
     const question = await this.client.question(call, this.#settings)
     if (question.kind === 'bypass') return question
-    this.#wanted = question.wanted ?? {}
+
     return this.#outer.restrict({ ...question, regenerate: question.regenerate || this.#settings.refresh === true })
   }
 
@@ -111,7 +113,8 @@ export class ModelJob implements Job<Response, Response> {
     }
     this.#outer.tellReply(hit.generationKey, hit.receipt.terms ?? {})
     this.#outer.callBegins()
-    if (framing !== 'events') {
+    // Without events, Gemini streams an array.
+    if (framing !== 'events' && answer[0] !== OPENING_BRACKET) {
       onEnd(answer)
       return () => new Response(body, { headers })
     }
@@ -121,12 +124,14 @@ export class ModelJob implements Job<Response, Response> {
 
   async make(answer: FreshAnswer, _context: Context, lookup: Lookup): Promise<Response> {
     const generationKey = lookup.kind === 'miss' ? lookup.read?.keys.questionGeneration : undefined
-    if (this.client.isKnown) {
+    if (this.client.isJudged) {
       this.#outer.tellReply(generationKey, { private: this.policy.share === 'principal' })
       this.#outer.callBegins()
     }
+    const { wanted, hasEarlierItem } = rules.readSentPrompt(this.client.body, this.#outer.itemIds)
+    this.#wanted = wanted
     // The provider's earlier turns bring sources that no receipt lists.
-    if (lookup.kind === 'bypass' && this.#outer.isHeldHistory(lookup))
+    if (lookup.kind === 'bypass' && (lookup.reason === 'server_history' || hasEarlierItem))
       this.#outer.callFails({ ...lookup, reason: 'server_history' })
     try {
       return await answer.call.report.part('origin', async () => this.client.send(this.#settings.fetch ?? fetch))
@@ -140,11 +145,11 @@ export class ModelJob implements Job<Response, Response> {
     this.#status = response.status
     const headers = new Headers(response.headers)
     // node-fetch gives a stream of Node's.
-    const isReadable = this.client.isKnown && typeof response.body?.getReader === 'function'
+    const isReadable = this.client.isJudged && typeof response.body?.getReader === 'function'
     const body = isReadable && response.status === 200 && (await decodedBody(response, headers))
     if (!body) {
       const reason = response.status === 200 ? 'encoded' : 'status'
-      if (this.client.isKnown || !response.ok) this.#outer.callFails({ reason })
+      if (this.client.isJudged || !response.ok) this.#outer.callFails({ reason })
       await answer.end(reason)
       return response
     }

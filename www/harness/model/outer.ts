@@ -1,4 +1,4 @@
-import type { Bypass, Question } from '../lookup/question.ts'
+import type { Question } from '../lookup/question.ts'
 import { ModelCalls } from '../sources/model-calls.ts'
 import { refusalNote, termsNote } from '../sources/notes.ts'
 import type { OpenAnswer } from '../sources/open-answers.ts'
@@ -6,9 +6,6 @@ import { type Recipient, tell } from '../sources/recipients.ts'
 import type { ModelReply, Refusal, Source, Terms } from '../wasm/rules.ts'
 
 const CALL_ID = 'modelFetch'
-
-/** The answers whose latest reply asked for tools. */
-const inToolLoop = new WeakSet<OpenAnswer>()
 
 /** The answers that a model call runs for, if there are any. */
 export class OuterAnswers {
@@ -47,11 +44,9 @@ export class OuterAnswers {
     }
   }
 
-  /** A step of a tool loop may name items too, but those are from the step before it, which this answer made. */
-  isHeldHistory({ reason, name }: Bypass): boolean {
-    const answer = this.#answers.at(-1)
-    const namesItems = reason === 'linked_content' && name === 'id'
-    return reason === 'server_history' || (namesItems && !(answer && inToolLoop.has(answer)))
+  /** The ids of the items in the replies that the innermost answer has had. */
+  get itemIds(): string[] {
+    return this.#answers.at(-1)?.modelCalls.itemIds ?? []
   }
 
   callBegins(): void {
@@ -61,9 +56,6 @@ export class OuterAnswers {
 
   /** It counts once, and for a call that has begun. */
   callEnds(reply: ModelReply | Refusal): void {
-    const answer = this.#calls && this.#answers.at(-1)
-    if (answer && 'tools' in reply && reply.tools.length > 0) inToolLoop.add(answer)
-    else if (answer) inToolLoop.delete(answer)
     this.#calls?.fetched(CALL_ID, reply)
     this.#calls = undefined
   }

@@ -19,7 +19,9 @@ export class ModelRequest {
   readonly signal: AbortSignal | undefined
   readonly ctx: WorkerContext | undefined
   /** Whether it goes to an endpoint whose replies the gate can judge. */
-  isKnown = false
+  isJudged = false
+  /** Empty unless it has been read. */
+  body: Bytes = new Uint8Array()
   readonly #input: RequestInfo | URL
   readonly #init: RequestInit | undefined
   readonly #request: Request | undefined
@@ -43,11 +45,12 @@ export class ModelRequest {
     const request = { method, url, hasBody: true, headers: [...this.headers], credential: undefined, query }
     const verdict = rules.judgeRequest(request, matching.route)
     call.report.route = verdict.route
-    this.isKnown = !('refusal' in verdict && verdict.refusal.reason === 'other_endpoint')
+    this.isJudged = !('refusal' in verdict && verdict.refusal.reason === 'other_endpoint')
     if ('refusal' in verdict) return { kind: 'bypass', ...verdict.refusal }
     const body = await this.#body(call)
     if ('kind' in body) return body
     if (body.length > call.gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
+    this.body = body
     return questionOf({ url, query, body }, matching, { ...verdict, request })
   }
 
@@ -58,6 +61,7 @@ export class ModelRequest {
 
   giveBack(): void {
     this.#read.giveBack?.()
+    this.body = new Uint8Array()
   }
 
   /** The SDKs send a string, which is far quicker to take as it is than through a `Request`. */

@@ -18,6 +18,8 @@ let badEvents = 0
 export class ModelCalls implements Watcher {
   /** Of each call, and of each inner answer whose usage is known. */
   readonly usages: Usage[] = []
+  /** Of the replies that came through `modelFetch`. */
+  readonly itemIds: string[] = []
   /** The ids of those that have not ended. They may yet fail, or run a tool. */
   readonly #running: string[] = []
   /** Of those that ended well. */
@@ -79,6 +81,7 @@ export class ModelCalls implements Watcher {
     for (const name of reply.tools) this.report('tool_ran', name)
     this.#texts.push({ text: reply.text, isStreamed: reply.isStreamed })
     this.#fetchUsages.push(reply.usage)
+    this.itemIds.push(...reply.itemIds)
   }
 
   #stopRunning(id: string): void {
