@@ -1,17 +1,20 @@
 //! What to change when a route never hits. The gate reuses nothing that it is unsure of, so no such miss may be silent.
+//! `mayread report` prints these same texts.
+//!
+//! People paste what they are told to, so a line to paste must be safe without thought. Where a remedy rests on something
+//! that the gate cannot know, such as whether a tool writes, the advice names the cause and gives no line.
 
 use crate::gate::admit::NotShared;
-use crate::http::keyed::COOKIE;
-use crate::json::spelling::{Names, names, words};
+use crate::gate::keys::Level;
+use crate::json::spelling::{Names, names};
 use crate::json::write::quote;
+use crate::matching::explain::is_label;
 use crate::reason::Reason;
 use serde::Deserialize;
 use tsify::Tsify;
 
 /// Fields that hold a conversation's earlier turns, which do shape the answer.
 const TURNS: Names = names!(messages contents input history chat_history);
-/// The last word of a field that is new with every request.
-const ONE_REQUEST: Names = names!(id uuid nonce ts timestamp time now at);
 /// People differ in these for good reasons.
 const NEGOTIATED: [&str; 3] = ["accept", "accept-language", "content-type"];
 
@@ -29,6 +32,7 @@ pub enum Dialect {
 #[serde(rename_all = "camelCase", default)]
 pub struct Missed {
     pub dialect: Dialect,
+    pub level: Level,
     /// Why it bypassed the cache or was not stored, or else why it missed.
     pub reason: Option<Reason>,
     /// The field, header or tool that the reason is about.
@@ -36,10 +40,12 @@ pub struct Missed {
     /// Whether the origin said what its sources are, even if it had none.
     pub has_receipt: bool,
     pub not_shared: Option<NotShared>,
+    /// Whether the model's calls are cached already, which is then no remedy to offer.
+    pub has_model_level: bool,
     /// If it was stored: what set it apart from a recent request, as in `nearMiss`.
     pub differs: Vec<String>,
-    /// Whether those two had one question, in a place where the gate knows to look.
-    pub has_same_question: bool,
+    pub is_new_each_time: bool,
+    pub is_same_question: bool,
 }
 
 /// The cause and its remedy, if a setting or a line of code would mend it. Requests with one cause get the same text.
@@ -50,35 +56,46 @@ pub fn advise(missed: &Missed) -> Option<String> {
 fn for_reason(missed: &Missed, dialect: Dialect) -> Option<String> {
     let by = |library: &'static str, proxy: &'static str| if dialect == Dialect::Proxy { proxy } else { library };
     let name = missed.name.as_deref().unwrap_or_default();
-    let (shown, ignore) = (quoted(name), add("ignore", &[name], dialect));
+    let shown = quoted(name);
     let parts: &[&str] = match missed.reason? {
+        Reason::ServerHistory if missed.level == Level::Model => {
+            &[&shown, " names a conversation that the provider holds. Send the earlier turns in the request instead."]
+        }
         Reason::ServerHistory => &[
             &shown,
-            " names a conversation that the server holds. If the server neither loads nor saves turns by it, ",
-            &ignore,
-            ". Otherwise cache the step that only reads, and give it the history as an argument.",
+            " names a conversation that the server holds, and a hit would neither read its turns nor save this one. ",
+            by(
+                match missed.has_model_level {
+                    true => "The model's calls are cached all the same.",
+                    false => {
+                        "Cache the model's calls with gate.modelFetch, or the step that only reads, with the turns as its argument."
+                    }
+                },
+                "Put the proxy in front of the model, with MODEL_URL, or cache a route that is sent the earlier turns.",
+            ),
         ],
         Reason::ManyOperations => &[
             "one URL serves many operations, and some may write. Cache the step that only reads, ",
             by("with gate.wrap or gate.stream.", "on a route of its own."),
         ],
+        Reason::ToolRan if !name.is_empty() && missed.has_model_level => {
+            &["the tool ", &shown, " ran, and a hit would skip it. The model's calls are cached all the same."]
+        }
         Reason::ToolRan if !name.is_empty() => &[
             "the tool ",
             &shown,
-            " ran, and a hit would skip it. If it only reads, ",
-            &add("tools", &[name], dialect),
-            ".",
+            " ran, and a hit would skip it. ",
+            by("gate.modelFetch", "The proxy in front of the model, with MODEL_URL,"),
+            " saves the model's calls and still lets every tool run. See Tools in docs/caching.md.",
         ],
         Reason::EndUnknown => &[
-            "its stream closes without saying that the answer is whole. Send a last record such as {\"done\":true}, or ",
-            by(
-                "call context.complete() once all is written. With LangChain, import 'mayread/langchain'.",
-                "if this back end reports every failure in a record or by breaking the connection, set \"endsOnClose\": true on its route in ROUTES.",
-            ),
+            "its stream closes without saying that the answer is whole. After the model has ended well, and in no other case, ",
+            "send a last record such as {\"done\":true}",
+            by(", or call context.complete(). With LangChain, import 'mayread/langchain'.", "."),
         ],
         Reason::Unfinished => &[
             "its answers stop before their format's last event, or with a stop reason that is not known to be good. ",
-            "Pass on all that the model sends, such as the AI SDK's finish with its reason, or its text alone.",
+            "Pass on all that the model sends, such as the AI SDK's finish with its reason.",
         ],
         Reason::StoppedEarly => &["a token limit or a filter ends its answers. If it is the limit, raise that."],
         Reason::NoSources if !missed.has_receipt => &[
@@ -94,28 +111,25 @@ fn for_reason(missed: &Missed, dialect: Dialect) -> Option<String> {
         ],
         Reason::VersionUnchecked => &[
             "its sources have versions that nothing can check. ",
-            by("Have authorize give { id, version }, or add a catalog. ", "Have the engine give { id, version }. "),
-            "Or leave the versions out, if an answer may outlive an edit until its TTL ends.",
+            by("Have authorize give { id, version }, or add a catalog.", "Have the engine give { id, version }."),
         ],
-        Reason::Vary if name == "*" => &["it sends Vary: *. If the request alone decides the answer, remove that."],
+        Reason::Vary if name == "*" => &["it sends Vary: *, which says that no two requests have the same answer."],
         Reason::Vary => &[
             "its Vary names ",
             &shown,
-            ". If that header shapes the answer, ",
+            ". To give each value answers of its own, ",
             &add("vary", &[name], dialect),
-            ". If not, ",
-            &ignore,
             ".",
         ],
         // With no name, the origin called `noStore()` or said so in its receipt, and meant it.
         Reason::NoStore if !name.is_empty() => {
-            &["it sends Cache-Control: no-store. If that is meant for browsers, remove it: the gate adds its own."]
+            &["it sends Cache-Control: no-store, which the gate obeys. The gate tells browsers not to store by itself."]
         }
         Reason::TtlZero if !name.is_empty() => &[
-            "its cache headers give it no lifetime. If they are meant for browsers, remove them: the gate adds its own.",
+            "its cache headers give it no lifetime, which the gate obeys. The gate tells browsers not to store by itself.",
         ],
         Reason::ClientNoStore | Reason::ClientNoCache => {
-            &["its clients ask for a new answer in Cache-Control. If they need none, have them leave that header out."]
+            &["its clients ask for a new answer in Cache-Control, which the gate obeys."]
         }
         Reason::RequestTooLarge => {
             &["its requests are too long. ", by("Raise limits.requestBytes.", "Keep them under 1 MiB.")]
@@ -147,7 +161,9 @@ fn for_reason(missed: &Missed, dialect: Dialect) -> Option<String> {
         Reason::LinkedContent => &[
             "its prompts point to a URL, or to something that the provider holds. Put that content into the request. With Responses, set store: false.",
         ],
-        Reason::InvalidJson => &[&shown, " is not JSON. Convert it to a string, a number, an array or a plain object."],
+        Reason::InvalidJson if !name.is_empty() => {
+            &[&shown, " is not JSON. Convert it to a string, a number, an array or a plain object."]
+        }
         Reason::DuplicateName => {
             &["the gate already has another function of this name. Make each function once, under a name of its own."]
         }
@@ -158,45 +174,41 @@ fn for_reason(missed: &Missed, dialect: Dialect) -> Option<String> {
 
 /// Gives nothing if one of the differences is of a kind that rightly makes another answer.
 fn for_differences(missed: &Missed, dialect: Dialect) -> Option<String> {
-    let (mut ignorable, mut remedies) = (Vec::new(), Vec::new());
+    let (mut labels, mut remedies) = (Vec::new(), Vec::new());
     for name in missed.differs.iter().map(String::as_str) {
         let (place, rest) = name.split_once('.').unwrap_or((name, ""));
-        let is_per_request = words(rest).last().is_none_or(|word| ONE_REQUEST.has(word));
-        let is_setting = missed.has_same_question && !TURNS.has(rest.split('.').next().unwrap_or_default());
-        match (place, missed.not_shared) {
-            ("header", _) if !NEGOTIATED.contains(&rest) => ignorable.push(rest),
-            ("cookie" | "host", _) => ignorable.push(name),
-            ("body" | "query", _) if !rest.is_empty() && (is_per_request || is_setting) => ignorable.push(rest),
-            ("attributes", _) => remedies.push(
-                ["If ", &quoted(rest), " does not shape the answer, keep it out of the principal's attributes."]
-                    .concat(),
-            ),
-            ("revisions", _) => remedies.push("Give revisions that change only when answers should.".into()),
-            ("wording", _) => remedies.push(match dialect {
-                Dialect::Proxy => {
-                    "If letter case, spaces and closing punctuation do not matter, set MATCH=wording.".into()
-                }
-                _ => {
-                    "If letter case, spaces and closing punctuation do not matter, add match: 'wording' to its options."
-                        .into()
-                }
-            }),
-            ("reader", Some(NotShared::WithheldUnknown)) => remedies.push(
-                "To share an answer, its receipt must list what was withheld. Use filter, or send \"withheld\".".into(),
-            ),
-            ("reader", Some(NotShared::GroupsUnknown)) => {
-                remedies.push("To share within groups, give each principal its groups.".into())
+        let remedy = match (place, missed.not_shared) {
+            ("wording", _) if dialect == Dialect::Proxy => {
+                "If letter case, spaces and closing punctuation do not matter, set MATCH=wording."
+            }
+            ("wording", _) => {
+                "If letter case, spaces and closing punctuation do not matter, add match: 'wording' to its options."
+            }
+            ("reader", Some(NotShared::WithheldUnknown)) => {
+                "To share an answer, its receipt must list what was withheld. Use filter, or send \"withheld\"."
+            }
+            ("reader", Some(NotShared::GroupsUnknown)) => "To share within groups, give each principal its groups.",
+            ("body", _) if missed.level == Level::Model => {
+                "A time or a person's name in the prompt is the usual reason. A tool can give those when the model needs them."
+            }
+            _ if is_label(name) && missed.is_new_each_time && missed.level == Level::Answer => {
+                labels.push(rest);
+                continue;
+            }
+            ("header", _) if NEGOTIATED.contains(&rest) => return None,
+            ("body", _) if TURNS.has(rest.split('.').next().unwrap_or_default()) => return None,
+            ("header" | "cookie" | "host" | "attributes" | "revisions" | "query" | "body", _)
+                if missed.is_same_question && (missed.is_new_each_time || is_label(name)) =>
+            {
+                "The gate cannot know whether that shapes the answer, so each value has answers of its own. See The key in docs/caching.md."
             }
             _ => return None,
-        }
-    }
-    if !ignorable.is_empty() {
-        let condition = match ignorable.iter().all(|name| name.starts_with(COOKIE)) {
-            true => "If such a cookie only says who asks, ",
-            false => "If that does not shape the answer, ",
         };
-        remedies.push([condition, &add("ignore", &ignorable, dialect), "."].concat());
+        remedies.extend((!remedies.contains(&remedy)).then_some(remedy));
     }
+    let ignore =
+        ["That is new on every request and only labels it, so ", &add("ignore", &labels, dialect), "."].concat();
+    remedies.extend((!labels.is_empty()).then_some(ignore.as_str()));
     let names: Vec<_> = missed.differs.iter().map(|name| quoted(name)).collect();
     Some(["requests that are otherwise alike differ in ", &names.join(" and "), ". ", &remedies.join(" ")].concat())
 }
@@ -205,7 +217,6 @@ fn for_differences(missed: &Missed, dialect: Dialect) -> Option<String> {
 fn add(option: &str, names: &[&str], dialect: Dialect) -> String {
     let list = names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
     match (dialect, option) {
-        (Dialect::Proxy, "tools") => ["add \"tools\": [", &list, "] to its route in ROUTES"].concat(),
         (Dialect::Proxy, "vary") => ["add ", &list, " to VARY_HEADERS"].concat(),
         (Dialect::Proxy, _) => ["add ", &list, " to IGNORE"].concat(),
         _ => ["add ", option, ": [", &list, "] to its options"].concat(),

@@ -34,6 +34,10 @@ impl Fields {
         self
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn digest(self) -> [u8; 32] {
         sha256(&self.0)
     }

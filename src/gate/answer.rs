@@ -30,6 +30,8 @@ pub struct AnswerState {
     pub given_up: Option<Reason>,
     /// Why no further byte may leave.
     pub block: Option<Reason>,
+    /// The sources that the authorizer denied in the latest step.
+    pub unreadable: Vec<String>,
 
     /// The ids of the latest step that the authorizer has to allow before another byte leaves.
     pub due: Vec<String>,
@@ -112,6 +114,7 @@ pub fn advance(mut state: AnswerState, step: Step) -> Result<AnswerState, Error>
         });
     }
     state.due.clear();
+    state.unreadable.clear();
     step.news.into_iter().for_each(|news| state.add(news));
     step.checked.iter().try_for_each(|(ids, reply)| state.check(ids, reply))?;
     state.given_up = step.blocked.or(state.given_up).or(step.give_up);
@@ -143,7 +146,10 @@ impl AnswerState {
     fn check(&mut self, ids: &[String], reply: &Reply) -> Result<(), Error> {
         let standings = reply.standings()?;
         for id in ids {
-            self.block = self.block.or((!standings.is_readable(id)?).then_some(Reason::SourceUnreadable));
+            if !standings.is_readable(id)? {
+                self.block = self.block.or(Some(Reason::SourceUnreadable));
+                self.unreadable.push(id.clone());
+            }
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Which records a request may be answered from.
 
 use super::MAX_ID;
+use super::digests::Digests;
 use super::entry_id::{EntryIds, QuestionTag};
 use crate::encoding::{Bytes, Fields, sha256};
 use crate::error::Error;
@@ -31,6 +32,7 @@ pub struct RequestKeys {
     /// The same in record format 2, where it depended on all of the request, and the key of its generation.
     pub former_tag: Bytes,
     pub former_generation: String,
+    pub digests: Option<Digests>,
 }
 
 /// The gate's option `share`: who is offered an entry.
@@ -78,6 +80,9 @@ pub struct Subject {
     pub topic: Topic,
     #[serde(default)]
     pub level: Level,
+    /// Present if the request's decision is wanted, and so needs [`Digests`].
+    #[tsify(optional)]
+    pub digest_secret: Option<String>,
 }
 
 /// Which question a request asks, for a purge by entry. That ends every answer on one topic in a tenant.
@@ -87,6 +92,9 @@ pub struct Topic {
     pub place: String,
     /// What the person typed. Where that cannot be found, the whole body is the question.
     pub text: Option<String>,
+    /// How many turns a prompt has, which tells the steps of a tool loop apart in a log. A purge pays it no heed.
+    #[serde(default)]
+    pub turns: u32,
 }
 
 const REVISIONS: [&str; 4] =
@@ -111,7 +119,7 @@ impl Identity {
             subject.revisions.iter().map(|it| it.as_deref().unwrap_or_default()).fold(question, Fields::and).digest();
         let entry = |mode: &str| Fields::new(mode).and(question);
         let tag_of = |digest: [u8; 32]| -> QuestionTag { digest.first_chunk().copied().unwrap_or_default() };
-        let Topic { place, text } = &subject.topic;
+        let Topic { place, text, .. } = &subject.topic;
         let tag = tag_of(
             Fields::new(if subject.level == Level::Model { "model topic" } else { "topic" })
                 .and(place)
@@ -141,8 +149,14 @@ impl Identity {
             shared: shared.map(Fields::key),
         };
         let former_generation = question_key(&self.tenant_id, tag_of(question));
+        let digests = subject.digest_secret.as_ref().and_then(|secret| {
+            let inputs =
+                entry("inputs").and(if subject.level == Level::Answer { self.attributes.as_str() } else { "" });
+            Digests::new(secret, &self.tenant_id, &subject.topic, body_digest, inputs, &keys)
+        });
         Ok(RequestKeys {
             keys,
+            digests,
             question_tag: tag.to_vec().into(),
             former_tag: tag_of(question).to_vec().into(),
             former_generation,

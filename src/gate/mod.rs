@@ -7,6 +7,7 @@
 
 pub mod admit;
 pub mod answer;
+pub mod digests;
 pub mod directory;
 pub mod entry_id;
 pub mod filter;

@@ -93,10 +93,13 @@ pub fn judge_question(asked: &RawQuestion, route: &Route, compose: Compose) -> R
     let text = text.filter(|text| !text.is_empty());
     // With no text, the query is a part of the question. Where it has been rewritten, the body of the key holds it.
     let url = if text.is_some() || route.rewrites { path_of(&asked.url) } else { without_origin(&asked.url) };
+    let turns = Api::of(path_of(&asked.url))
+        .filter(|_| route.level == Level::Model)
+        .map_or(0, |api| api.turns(json.root()).items().count() as u32);
     Ok(KeyedQuestion {
         regenerate: json.root().field("trigger").word().starts_with("regenerate-"),
         matched,
-        topic: Topic { place: [&asked.name, url].concat(), text },
+        topic: Topic { place: [&asked.name, url].concat(), text, turns },
     })
 }
 
@@ -133,7 +136,7 @@ pub fn profile(
         others.push(([place, &name].concat(), value.unwrap_or_default()));
     }
     others.extend(request.map(|request| ("method".into(), request.method.clone())));
-    explain::profile(&asked.content(), route.match_options(compose), &others)
+    explain::profile(&asked.content(), route.match_options(compose), &others, route.level == Level::Model)
 }
 
 impl RawQuestion {

@@ -3,6 +3,7 @@
 use super::paths::HOST;
 use super::{Content, MatchOptions, Writer};
 use crate::encoding::{hex, sha256};
+use crate::json::spelling::{Names, names};
 use crate::text::shown;
 use crate::url::without_origin;
 use serde::Serialize;
@@ -11,6 +12,12 @@ use tsify::Tsify;
 /// Beyond these, a field counts towards the one around it.
 const MAX_NAMES: usize = 64;
 const MAX_PATH_BYTES: usize = 100;
+const LABELS: Names = names!(
+    request_id req_id request_uuid client_request_id trace_id span_id correlation_id idempotency_key nonce
+    timestamp ts sent_at requested_at client_time client_timestamp request_time cache_buster
+);
+/// A date, or a revision of the documents, would hardly change again and again within this time.
+const SECONDS_APART_MS: f64 = 10_000.0;
 /// Before a name: this part explains a miss only if nothing else does.
 const WEAK: char = '~';
 /// Two requests with the same question are near each other, whatever else differs.
@@ -25,6 +32,18 @@ pub struct Profile {
     pub facets: Vec<String>,
 }
 
+/// What set a miss apart from the nearest recent request of its tenant.
+#[derive(Debug, PartialEq, Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct NearMiss {
+    /// The names of the fields, and never a value.
+    pub differs: Vec<String>,
+    /// That request was seconds ago, and no recent request had any of the values that this one has in those fields.
+    pub is_new_each_time: bool,
+    /// Both had one question: in a place where the gate knows to look, or because nothing but a label differs.
+    pub is_same_question: bool,
+}
+
 /// Which path each stretch of a [`Writer`]'s bytes was written under.
 #[derive(Clone, Default)]
 pub(super) struct Labels {
@@ -33,6 +52,8 @@ pub(super) struct Labels {
     /// Where each stretch begins, and the position of its name.
     stretches: Vec<(usize, Option<usize>)>,
     pub typed: Vec<String>,
+    /// Whether each message has a name of its own, as in `body.messages.0 (system).content`.
+    pub names_turns: bool,
 }
 
 impl Labels {
@@ -55,9 +76,10 @@ impl Labels {
 }
 
 /// `others` are the further parts of its key, each as a name and a value.
-pub fn profile(content: &Content, options: MatchOptions, others: &[(String, String)]) -> Profile {
+pub fn profile(content: &Content, options: MatchOptions, others: &[(String, String)], names_turns: bool) -> Profile {
+    let labels = Some(Labels { names_turns, ..Labels::default() });
     let Writer { bytes, last_text, labels, .. } =
-        Writer::of(content, MatchOptions { by_wording: true, ..options }, true);
+        Writer::of(content, MatchOptions { by_wording: true, ..options }, labels);
     let Labels { names, stretches, typed, .. } = labels.unwrap_or_default();
     let mut written = vec![Vec::new(); names.len()];
     for ((start, name), (end, _)) in stretches.iter().zip(stretches.iter().skip(1)) {
@@ -84,16 +106,34 @@ pub fn profile(content: &Content, options: MatchOptions, others: &[(String, Stri
     Profile { topic: question.map(digest).unwrap_or_default(), facets }
 }
 
-/// The names of what differs from the nearest of the `recent` requests. `None` if none is near, or one is the same.
-pub fn near_miss(facets: &[String], recent: &[Vec<String>]) -> Option<Vec<String>> {
-    let is_content =
-        |facet: &&String| ["body", "query", QUESTION].iter().any(|start| name_of(facet).starts_with(start));
-    let is_near = |other: &&Vec<String>| {
+/// Each of the `recent` requests comes with its age in milliseconds. `None` if none is near, or one is the same.
+pub fn near_miss(facets: &[String], recent: &[(f64, Vec<String>)]) -> Option<NearMiss> {
+    let is_content = |facet: &&String| is_in_content(name_of(facet));
+    let is_near = |other: &[String]| {
         let mut content = facets.iter().filter(is_content).peekable();
         content.peek().is_none() || content.any(|facet| other.contains(facet))
     };
-    let nearest = recent.iter().filter(is_near).map(|other| differences(facets, other)).min_by_key(Vec::len);
-    nearest.filter(|names| !names.is_empty())
+    let near = recent.iter().filter(|(_, other)| is_near(other)).map(|(age, other)| (*age, differences(facets, other)));
+    let (age, differs) = near.min_by_key(|(_, names)| names.len()).filter(|(_, names)| !names.is_empty())?;
+    let is_new = |name: &String| {
+        facets.iter().any(|facet| name_of(facet) == name && !recent.iter().any(|(_, other)| other.contains(facet)))
+    };
+    let has_question = facets.iter().any(|facet| name_of(facet) == QUESTION);
+    Some(NearMiss {
+        is_new_each_time: age.abs() <= SECONDS_APART_MS && differs.iter().all(is_new),
+        is_same_question: has_question || differs.iter().all(|name| is_label(name) || !is_in_content(name)),
+        differs,
+    })
+}
+
+/// Whether a field labels one request, and says nothing of what it asks. Being new each time is no proof: `orderId` is too.
+pub fn is_label(name: &str) -> bool {
+    let last = name.rsplit('.').next().unwrap_or_default().trim_start_matches("x-");
+    ["header.", "query.", "body."].iter().any(|place| name.starts_with(place)) && (last == "_" || LABELS.has(last))
+}
+
+fn is_in_content(name: &str) -> bool {
+    ["body", "query", QUESTION].iter().any(|start| name.starts_with(start))
 }
 
 fn differences(one: &[String], other: &[String]) -> Vec<String> {

@@ -55,8 +55,14 @@ impl Writer<'_> {
             self.bytes.push(b'[');
             for (position, item) in node.items().enumerate() {
                 let paths = paths.item(position);
-                if !paths.is_ignored() {
-                    self.node(item, &paths, inside(at.place.item(item)))?;
+                let (is_ignored, place) = (paths.is_ignored(), at.place.item(item));
+                let write = |writer: &mut Self| writer.node(item, &paths, inside(place));
+                match (place, &self.labels) {
+                    _ if is_ignored => {}
+                    (Place::Turn { .. }, Some(labels)) if labels.names_turns => {
+                        self.under(&turn_name(position, item), write)?
+                    }
+                    _ => write(self)?,
                 }
             }
             self.bytes.push(b']');
@@ -75,6 +81,13 @@ impl Writer<'_> {
         }
         Some(())
     }
+}
+
+/// Such as `0 (system)`. A role that is not known could be anyone's text, and is left out.
+fn turn_name(position: usize, turn: Node) -> String {
+    let role = turn.field("role").word();
+    let is_known = ["system", "developer", "user", "assistant", "model", "tool"].contains(&&*role);
+    position.to_string() + &if is_known { [" (", &role, ")"].concat() } else { String::new() }
 }
 
 /// Every unpaired surrogate is read as this character, which would make two strings one.

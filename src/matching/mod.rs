@@ -53,7 +53,7 @@ pub struct Matched {
 
 /// Writes a request out in the form that its key is made from.
 pub fn matched(content: &Content, options: MatchOptions) -> Matched {
-    let Writer { mut bytes, last_text, .. } = Writer::of(content, options, false);
+    let Writer { mut bytes, last_text, .. } = Writer::of(content, options, None);
     let (place, typed) = last_text.unzip();
     // Where the text was, or two requests could be the same without it and yet differ.
     let at = place.as_ref().map_or(0, |place| place.start as u32);
@@ -79,14 +79,8 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn of(content: &Content, options: MatchOptions<'a>, labelled: bool) -> Self {
-        let mut writer = Self {
-            options,
-            bytes: Vec::new(),
-            last_text: None,
-            call_ids: BTreeMap::new(),
-            labels: labelled.then(Default::default),
-        };
+    fn of(content: &Content, options: MatchOptions<'a>, labels: Option<explain::Labels>) -> Self {
+        let mut writer = Self { options, bytes: Vec::new(), last_text: None, call_ids: BTreeMap::new(), labels };
         if let Some((_, query)) = content.url.split_once('?') {
             writer.under("query", |writer| writer.query(query));
         }

@@ -11,7 +11,7 @@ use crate::http::request::{self, RequestHead, RequestVerdict};
 use crate::http::response::{self, ResponseHead, ResponseVerdict};
 use crate::http::route::Route;
 use crate::http::{parts, pins};
-use crate::matching::explain::{self, Profile};
+use crate::matching::explain::{self, NearMiss, Profile};
 use tsify::Ts;
 use wasm_bindgen::prelude::*;
 
@@ -55,9 +55,9 @@ pub fn profile(
 #[wasm_bindgen(js_name = nearMiss)]
 pub fn near_miss(
     facets: Vec<String>,
-    #[wasm_bindgen(unchecked_param_type = "string[][]")] recent: JsValue,
-) -> Result<Option<Vec<String>>, Error> {
-    Ok(explain::near_miss(&facets, &read::<Vec<_>>(recent)?))
+    #[wasm_bindgen(unchecked_param_type = "[ageMs: number, facets: string[]][]")] recent: JsValue,
+) -> Result<Option<Ts<NearMiss>>, Error> {
+    Ok(explain::near_miss(&facets, &read::<Vec<_>>(recent)?).map(typed))
 }
 
 #[wasm_bindgen(js_name = judgeModelEvent, unchecked_return_type = "ModelProgress | Refusal")]

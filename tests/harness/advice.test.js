@@ -63,6 +63,20 @@ const replying = (headers) => ({ reply: () => answer({}, headers) })
 const toolEvents = events({ type: 'tool_call', name: 'search', input: WORD }, { token: WORD }, '[DONE]')
 
 test.each([
+  ['vary', 'a header of the table', replying({ vary: 'User-Agent' })],
+  ['vary', 'the credential', replying({ vary: 'Authorization' })],
+  ['no_entry', 'a header', headed((n) => ({ 'x-nonce': WORD + n }))],
+  ['no_entry', 'a field', { request: (n) => json({ meta: { sentAt: n } }) }],
+  ['no_entry', 'a parameter', { request: (n) => ({ url: `https://rag.test/ask?_=${n}` }) }],
+  ['no_entry', 'the wording', { request: (n) => json({ question: WORD + '?'.repeat(n) }) }],
+])('%s, for %s: each option that the advice prints makes the route hit', async (cause, _, parts) => {
+  const message = await provoke(parts, cause === 'no_entry' ? 4 : 3)
+  expect(message).toContain(`has never hit. ${cause}: `)
+  expect(optionsIn(message)).not.toEqual([])
+  for (const options of optionsIn(message)) await expectHits({ ...parts, options })
+})
+
+test.each([
   ['server_history', 'a field', { request: (n) => json({ session_id: WORD + n }) }],
   ['server_history', 'a field inside another', { request: (n) => json({ memory: { thread: WORD + n } }) }],
   ['server_history', "a chat's id", { request: (n) => json({ id: WORD + n, messages: [{ role: 'user' }] }) }],
@@ -74,24 +88,31 @@ test.each([
   ['server_history', "the answer's header", replying({ 'x-conversation-id': WORD })],
   ['server_history', "an event's name", { reply: () => streamed(SSE, `event: thread\n${events(WORD, '[DONE]')}`) }],
   ['tool_ran', 'a tool', { reply: () => streamed(SSE, toolEvents) }],
-  ['vary', 'a header of the table', replying({ vary: 'User-Agent' })],
-  ['vary', 'the credential', replying({ vary: 'Authorization' })],
-  ['no_entry', 'a header', headed((n) => ({ 'x-nonce': WORD + n }))],
   ['no_entry', 'a cookie', headed((n) => ({ cookie: `Token=${WORD}${n}; theme=dark` }))],
-  ['no_entry', 'a header and a cookie', headed((n) => ({ 'x-nonce': WORD + n, cookie: `token=${WORD}${n}` }))],
+  ['no_entry', 'a header and a cookie', headed((n) => ({ 'x-own': WORD + n, cookie: `token=${WORD}${n}` }))],
   ['no_entry', 'a member of baggage', headed((n) => ({ baggage: `own=${WORD}${n}` }))],
-  ['no_entry', 'a field', { request: (n) => json({ meta: { sentAt: n } }) }],
   ['no_entry', 'a field of any name', { request: (n) => json({ seed: n }) }],
-  ['no_entry', 'a parameter', { request: (n) => ({ url: `https://rag.test/ask?_=${n}` }) }],
   ['no_entry', 'the host', { request: (n) => ({ url: `https://${WORD}${n}.test/ask` }) }],
   ['no_entry', 'the forwarded host', headed((n) => ({ 'x-forwarded-host': `${WORD}${n}.test` }))],
-  ['no_entry', 'the wording', { request: (n) => json({ question: WORD + '?'.repeat(n) }) }],
-])('%s, for %s: each option that the advice prints makes the route hit', async (cause, _, parts) => {
-  const message = await provoke(parts, cause === 'no_entry' ? 4 : 3)
-  expect(message).toContain(`has never hit. ${cause}: `)
-  expect(optionsIn(message)).not.toEqual([])
-  for (const options of optionsIn(message)) await expectHits({ ...parts, options })
-})
+  ['no_entry', 'a date that moves on', { request: (n) => json({ today: `2027-01-0${n}`, corpus: n }) }],
+  ['no_entry', 'a persona', { request: (n) => json({ persona: WORD + n }) }],
+  ['no_entry', 'an order', { request: (n) => json({ orderId: n }) }],
+  ['no_entry', 'a support case', headed((n) => ({ 'x-service-request-id': `${n}` }))],
+  ['no_entry', 'an attribute', { who: (n) => ({ ...ann, attributes: { token: WORD + n } }) }],
+  ['no_entry', 'the revisions', { gate: { revisions: () => ({ corpusRevision: crypto.randomUUID() }) } }],
+  [
+    'no_entry',
+    'a timestamp that is not known to change within seconds',
+    { request: (n) => json({ timestamp: n }), after: (w) => Object.assign(w, { time: w.time + 60_000 }) },
+  ],
+])(
+  '%s, for %s: the cause is named, with no line to paste, which could give a wrong answer',
+  async (cause, _, parts) => {
+    const message = await provoke(parts, cause === 'no_entry' ? 4 : 3)
+    expect(message).toMatch(new RegExp(`has never hit. ${cause}: .*"`))
+    expect(message).not.toMatch(/ignore|tools:|\[/)
+  },
+)
 
 const unended = { reply: () => streamed(SSE, events({ token: WORD })) }
 const usingVersions = { sources: ({ used }) => used([{ id: 'a', version: '1' }]) }
@@ -126,12 +147,12 @@ test.each([
   ],
   ['version_unchecked', 'Have authorize give { id, version }', usingVersions, { authorize: versioned }],
   ['version_unchecked', 'add a catalog', usingVersions, { gate: { catalog: true } }],
-  ['version_unchecked', 'leave the versions out', usingVersions, plainly],
+
   ['vary', 'Vary: *', replying({ vary: '*' }), plainly],
   ['no_store', 'Cache-Control: no-store', replying({ 'cache-control': 'no-store' }), plainly],
   ['ttl_zero', 'its cache headers', replying({ 'cache-control': 'max-age=0' }), plainly],
-  ['client_no_store', 'leave that header out', headed(() => ({ 'cache-control': 'no-store' })), plainly],
-  ['client_no_cache', 'leave that header out', headed(() => ({ 'cache-control': 'max-age=0' })), plainly],
+  ['client_no_store', 'in Cache-Control', headed(() => ({ 'cache-control': 'no-store' })), plainly],
+  ['client_no_cache', 'in Cache-Control', headed(() => ({ 'cache-control': 'max-age=0' })), plainly],
   [
     'request_too_large',
     'limits.requestBytes',
@@ -179,18 +200,6 @@ test.each([
   ],
   [
     'no_entry',
-    '"token" does not shape the answer, keep it out',
-    { who: (n) => ({ ...ann, attributes: { token: WORD + n } }) },
-    { who: undefined },
-  ],
-  [
-    'no_entry',
-    'revisions that change only',
-    { gate: { revisions: () => ({ corpusRevision: crypto.randomUUID() }) } },
-    { gate: { revisions: () => ({ corpusRevision: '1' }) } },
-  ],
-  [
-    'no_entry',
     'send "withheld"',
     { ...colleagues, ...receiptAlone({ used: ['a'] }) },
     receiptAlone({ used: ['a'], withheld: [] }),
@@ -218,15 +227,13 @@ test('many_operations: gate.wrap around the step that only reads hits', async ()
   expect(w.calls).toBe(1)
 })
 
-test.each([
-  ['server_history', (n) => ({ question: WORD, thread_id: WORD + n })],
-  ['no_entry', (n) => ({ question: WORD, requestId: WORD + n })],
-])('%s: a cached function is advised by its name, and hits with the option', async (cause, input) => {
+test('a cached function is advised by its name, and hits with the option', async () => {
+  const input = (n) => ({ question: WORD, requestId: WORD + n })
   const w = world()
   const compute = async (_, { filter }) => (await filter(['a'])) && WORD
   const before = w.gate.wrap('ask', compute)
   for (let n = 0; n < 6; n++) await before(ann, input(n))
-  expect(w.advice).toEqual([expect.stringContaining(`the function "ask" has never hit. ${cause}: `)])
+  expect(w.advice).toEqual([expect.stringContaining('the function "ask" has never hit. no_entry: ')])
   expect(w.advice[0]).not.toContain(WORD)
 
   const after = w.gate.wrap('ask', compute, optionsIn(w.advice[0])[0])
@@ -304,6 +311,14 @@ describe('a healthy route gets no advice', () => {
     ['a TTL of 0', { gate: { ttlSeconds: 0 } }],
     ['searches that find nothing', { sources: ({ filter }) => filter([]) }],
     ['searches that find nothing readable', { sources: ({ filter }) => filter(['secret']) }],
+    [
+      'a date and a revision that change once a day',
+      { request: (n) => json({ today: n, corpus: n }), after: (w) => Object.assign(w, { time: w.time + 86_400_000 }) },
+    ],
+    [
+      'a search that is skipped for some questions',
+      { request: (n) => json(other(n)), sources: ({ filter }, w) => w.events.length === 0 && filter(['a']) },
+    ],
     ['hits in shadow mode', { gate: { mode: 'shadow' } }],
   ])('with %s', async (_, parts) => {
     const w = start(parts)

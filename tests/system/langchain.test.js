@@ -126,12 +126,13 @@ describe('with mayread/langchain', () => {
     expect(await verdictOn(() => asInTheManual(outer))).toBe('server_history')
   })
 
-  test('a thread that is new each time hits with the option that the advice gives', async () => {
+  test('a thread that is new each time hits once it is ignored', async () => {
     const w = world()
     const agent = scriptedAgent({}, { checkpointer: new MemorySaver() })
     w.answerWith(() => asInTheManual(agent, { configurable: { thread_id: crypto.randomUUID() } }))
     expect(await w.hits(ann, ann, ann)).toEqual([false, false, false])
-    w.route({ ignore: JSON.parse(w.advice[0].match(/add ignore: (\[.*?\])/)[1]) })
+    expect(w.advice).toEqual([expect.stringContaining('"thread_id" names a conversation')])
+    w.route({ ignore: ['thread_id'] })
     expect(await w.hits(ann, ann)).toEqual([false, true])
   })
 

@@ -56,8 +56,9 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
     return { ...proxy, logged, send }
   }
 
-  test('logs advice once, in the words of its settings, and hits once that is followed', async () => {
+  test('logs advice once, in the words of its settings, and hits once its lines are pasted', async () => {
     const cases = {
+      '/label': { ask: (n) => ({ body: { question: 'zebra?', sentAt: n } }) },
       '/cookie': { ask: (n) => ({ headers: { cookie: `session=zebra${n}` } }) },
       '/history': { ask: (n) => ({ body: { question: 'zebra?', chat_id: n } }) },
       '/wording': { ask: (n) => ({ body: { question: `zebra${'?'.repeat(n)}` } }) },
@@ -77,10 +78,9 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
     expect(messages).toEqual(paths.map((path) => expect.stringContaining(`POST ${path} has never hit`)))
     expect(messages.join()).not.toMatch(/zebra|its options|context\./)
 
-    const settings = { ROUTES: [], IGNORE: [], VARY_HEADERS: [] }
-    for (const [n, message] of messages.entries()) {
-      const [, field = ''] = message.match(/(?:add|set) ("\w+": \S+) (?:to|on) its route in ROUTES/) ?? []
-      settings.ROUTES.push({ path: paths[n], ...JSON.parse(`{${field}}`) })
+    const settings = { ROUTES: paths.map((path) => ({ path })), IGNORE: [], VARY_HEADERS: [] }
+    expect(messages.join()).not.toContain('ROUTES')
+    for (const message of messages) {
       const [, name, list] = message.match(/add "(\S+)" to (IGNORE|VARY_HEADERS)/) ?? []
       settings[list]?.push(name)
       settings.MATCH ??= message.match(/set MATCH=(\w+)/)?.[1]
@@ -89,7 +89,9 @@ describe.each(Object.entries(ENTRIES))('%s', (_, startEntry) => {
     onTestFinished(after.stop)
     for (const path of paths) {
       await after.send(path, cases[path].ask?.(1))
-      expect(await after.send(path, cases[path].ask?.(2))).toMatchObject({ route: path, outcome: 'hit' })
+      // No line can be pasted that would be safe for the others.
+      const isMended = ['/label', '/wording', '/vary'].includes(path)
+      expect([path, (await after.send(path, cases[path].ask?.(2))).outcome === 'hit']).toEqual([path, isMended])
     }
   })
 

@@ -68,8 +68,11 @@ describe('the figures', () => {
     expect(requestsOf('stopped_early')).toBeLessThanOrEqual(cutShort)
     expect(requestsOf('server_history')).toBe(summary.bypasses)
     expect(summary.savedMs).toBe(sum(lines, (line) => Number(line.match(/"saved":\{"ms":(\d+)/)?.[1] ?? 0)))
-    expect(summary.refusedEntries).toBe(log.match(/"shared":true,"reason":"source_unreadable"/g).length)
-    expect(new Set(summary.refusedSources.map(({ id }) => id))).toEqual(new Set(['salary-bands']))
+    expect(summary.leaksPrevented).toBe(
+      lines.filter((it) => it.includes('"shared":true,"reason":"source_unreadable"')).length,
+    )
+    expect(sum(summary.refusedSources, (it) => it.refusals)).toBe(summary.leaksPrevented)
+    expect(new Set(summary.refusedSources.flatMap(({ ids }) => ids))).toEqual(new Set(['salary-bands']))
   })
 
   test.each([
@@ -91,7 +94,9 @@ describe('the figures', () => {
     const shadow = (await playDecisions(500, { mode: 'shadow' })).lines.join('\n')
     const { given } = await playDecisions(500)
     expect(figures(log + shadow)).toMatchObject([{ requests: 3000 }, { shadow: true, ...counted(given) }])
-    expect(report([], shadow).stdout).toMatch(/^What the cache would have saved.*Tokens that would be saved: [\d,]+/s)
+    expect(report([], shadow).stdout).toMatch(
+      /^What the cache would have saved.*Tokens that would have been saved: [\d,]+/s,
+    )
   })
 
   test('of 0.1.0 have no time or saving, which is said and not taken for 0', () => {
@@ -110,7 +115,7 @@ test('the text has the figures, and each cause with its remedy, on Node 20 too',
   const { stdout, stderr, status } = report([], gzipSync(log), part('node20'))
   expect([status, stderr]).toEqual([0, ''])
   expect(stdout).toContain(`${counted(given).hits.toLocaleString('en')} hits in 3,000 requests`)
-  expect(stdout).toMatch(/server_history: \d+ .*\n.*add ignore: \["threadId"\]/)
+  expect(stdout).toMatch(/that the server holds \(server_history\): \d+ .*\n.*"threadId" names a conversation/)
 })
 
 describe('a log gives the same figures', () => {
@@ -175,7 +180,8 @@ describe('who was given what', () => {
 
   test('from a source is listed in order of time, with its version, and not those it was withheld from', () => {
     const expected = given.filter(({ ids }) => ids.includes('salary-bands')).map(rowOf)
-    expect(listed(lines.toReversed().join('\n'), '--source', 'salary-bands')).toEqual(expected)
+    const rows = listed(lines.toReversed().join('\n'), '--source', 'salary-bands')
+    expect(rows.filter((row) => row.given !== 'refused')).toEqual(expected)
     expect(new Set(expected.map(({ sources }) => sources[0].version)).size).toBeGreaterThan(1)
   })
 
@@ -231,37 +237,60 @@ describe('the page', () => {
   afterAll(() => browser.close())
 
   test.each([
-    ['light', 1200, 'screen'],
-    ['dark', 1200, 'screen'],
-    ['light', 360, 'screen'],
-    ['dark', 700, 'print'],
+    ['light', 1200, 'screen', 16],
+    ['dark', 1200, 'screen', 16],
+    ['light', 360, 'screen', 16],
+    ['light', 320, 'screen', 32],
+    ['dark', 700, 'print', 16],
   ])(
-    'in %s at %i px on %s loads nothing, fits, keeps names as text and passes axe',
-    async (colorScheme, width, media) => {
+    'in %s at %i px on %s with text of %i px loads nothing, fits, keeps names as text and passes axe',
+    async (colorScheme, width, media, fontSize) => {
       const [page, requests] = [await browser.newPage({ viewport: { width, height: 800 }, bypassCSP: true }), []]
       onTestFinished(() => page.close())
       page.on('request', (request) => requests.push(request.url()))
       await page.emulateMedia({ colorScheme, media })
       await page.goto(pathToFileURL(join(project.folder, 'report.html')).href)
 
+      await page.addStyleTag({ content: `html { font-size: ${fontSize}px }` })
       expect(await page.locator('h2').allTextContents()).toEqual([
-        'Hits over time',
         'Why requests did not hit',
-        'Refusals for permission',
+        'The most that other settings could have saved',
+        'Hits over time',
+        'Leaks prevented',
         'Tenants',
+        'What these figures lack',
       ])
       expect([
         requests.length,
         await page.locator('img, script').count(),
         await page.locator('svg:visible').count(),
-      ]).toEqual([1, 0, 2])
+      ]).toEqual([1, 0, 1])
       expect(await page.locator('main').innerText()).toContain('<img src=x onerror=alert(1)>')
+      expect(await page.locator('main').innerText()).not.toMatch(/\b(TTL|origin)\b/)
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width)
       await page.evaluate(axe.source)
       const { violations } = await page.evaluate(() => window.axe.run())
       expect(violations.map(({ id, nodes }) => [id, nodes[0].html])).toEqual([])
     },
   )
+})
+
+test('a table of refusals that is cut says so, and still adds up', () => {
+  const refusing = (id) => ({
+    checks: [{ reason: 'source_unreadable', sources: [{ id, role: 'used', verdict: 'unreadable' }] }],
+  })
+  const input = Array.from({ length: 14 }, (_, n) => changed(aHit(), refusing(`doc ${n}`))).join('\n')
+  const [{ leaksPrevented, refusedSources }] = figures(input)
+  expect([leaksPrevented, refusedSources.length, refusedSources.at(-1)]).toEqual([
+    14,
+    11,
+    { tenantId: null, ids: null, refusals: 4 },
+  ])
+})
+
+test('a log of one minute is drawn by the second', () => {
+  const input = lines.slice(0, 60).map((line, n) => changed(line, { time: 1e12 + 1000 * n }))
+  expect(figures(input.join('\n'))[0].overTime).toHaveLength(60)
 })
 
 test('--html replaces a page, and never a log', () => {

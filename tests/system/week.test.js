@@ -8,6 +8,7 @@ import { Client, StreamableHTTPClientTransport } from '../parts/libraries.js'
 import { launchChromium } from '../support/browser.js'
 import { filesOf, read } from '../support/recipes/files.js'
 import { adviceIn, serve } from '../support/recipes/project.js'
+import { expectFairReport } from '../support/report.js'
 import { CHAT, createApp, inBrowser, linesAboutCache, seedDatabase, send } from '../support/week/app.js'
 import { COLLEAGUE, expectSameWeek, playWeek } from '../support/week/script.js'
 import { startModel } from '../support/week/scripted.js'
@@ -93,6 +94,7 @@ describe('a Worker with Hono, D1 and useChat', () => {
         model,
       )
       expect([adviceIn(log.join('\n')), (await send(`${worker.url}/api/chat`, 'POST')).status]).toEqual([[], 401])
+      if (CACHE !== 'none') expectFairReport(log.join('\n'), CACHE === 'shared')
       return week
     })
   })
@@ -122,6 +124,7 @@ describe('on Node', () => {
       const { model, database, server } = await start(file, CACHE)
       const week = await playWeek({ ...database, ...driverOf(server.url, database) }, model)
       expect(adviceIn(server.log())).toEqual([])
+      if (CACHE !== 'none') expectFairReport(server.log(), CACHE === 'shared')
       return week
     }, repliesHit)
 

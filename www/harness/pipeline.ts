@@ -73,7 +73,9 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
       return job.refuse(report.block(reader))
     }
     const { policy = { level: 'answer', ttlSeconds: gate.ttlSeconds, share: gate.share } } = job
-    report.write({ level: policy.level, tenantId: reader.identity.tenantId, principalId: reader.identity.principalId })
+    const { tenantId, principalId } = reader.identity
+    const settings = { share: policy.share, ttlSeconds: policy.ttlSeconds, explain: gate.explain }
+    report.write({ level: policy.level, tenantId, principalId, settings })
     const call: Call = { gate, reader, env: job.env, client: job.client, report, began, policy }
     joined = join(call)
     outer = joined.answers.map(({ sources }) => sources)

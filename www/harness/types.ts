@@ -1,5 +1,5 @@
 import type { Naming } from './misuse.ts'
-import type { Check, Cost, Level, NotShared, Reason } from './wasm/generated/mayread.js'
+import type { Check, Cost, Digests, Level, NearMiss, NotShared, Reason } from './wasm/generated/mayread.js'
 
 export type { Reason }
 
@@ -317,10 +317,24 @@ export interface Decision {
   /** Why it is not, though the gate shares. */
   notShared?: NotShared
   /** With `explain`: the names of what set a miss apart from a recent request of its tenant. */
-  nearMiss?: { differs: string[] }
+  nearMiss?: NearMiss
+  /** By these, `mayread report` sees which requests of a tenant were repeats. A request with no key has none. */
+  digests?: Digests
+  /** What was in force for this request. */
+  settings?: { share: NonNullable<GateOptions['share']>; ttlSeconds: number; explain: boolean }
+  /** When the entry that was released or stored expires, in milliseconds by the gate's clock. */
+  expiresAt?: number
+  /** With `notStored: 'no_sources'`: whether the origin said that it had used no document, or said nothing. */
+  hasReceipt?: boolean
   /** The receipt of the answer. */
   sourceIds: string[]
   withheldIds: string[]
+  /** Present if `withheldIds` may be incomplete, which keeps the answer from being shared across its tenant. */
+  withheldUnknown?: true
+  /** Of a fresh answer: the sources that its calls through `modelFetch` named as being in their prompts. */
+  promptIds?: string[]
+  /** The sources for which a fresh answer or a prompt was blocked. */
+  unreadableIds?: string[]
   /** What other calls allowed the asker at about that time. A hit is checked against these too, but nobody was given them. */
   guardIds: string[]
   /** By id, for the sources that have one. */

@@ -7,6 +7,7 @@ pub mod prompt;
 pub mod renew;
 pub mod reply;
 
+use crate::json::Node;
 use std::ops::Range;
 
 /// The endpoints whose replies the gate can judge.
@@ -28,6 +29,15 @@ impl Api {
             (":streamGenerateContent", Self::Gemini),
         ];
         ends.into_iter().find(|(end, _)| path.trim_end_matches('/').ends_with(end)).map(|(_, api)| api)
+    }
+
+    /// Where a request has its messages.
+    pub fn turns(self, body: Node) -> Node {
+        body.field(match self {
+            Self::Chat | Self::Messages => "messages",
+            Self::Responses => "input",
+            Self::Gemini => "contents",
+        })
     }
 }
 

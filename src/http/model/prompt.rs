@@ -32,11 +32,7 @@ const CALL_IDS: [&str; 7] = [
 
 /// The error is why the call passes through.
 pub fn judge(api: Api, body: Node) -> Result<(), Refusal> {
-    let turns = body.field(match api {
-        Api::Chat | Api::Messages => "messages",
-        Api::Responses => "input",
-        Api::Gemini => "contents",
-    });
+    let turns = api.turns(body);
     if turns.is_nothing() {
         return Err(Reason::OtherEndpoint.into());
     }

@@ -3,7 +3,8 @@ import { createGate as createRealGate } from 'mayread'
 
 export function createGate(options) {
   const { CACHE, SHARE = 'tenant' } = process.env
-  if (CACHE !== 'none') return createRealGate(CACHE === 'shared' ? { ...options, share: SHARE } : options)
+  const onDecision = (decision) => console.error(JSON.stringify(decision))
+  if (CACHE !== 'none') return createRealGate({ onDecision, ...options, ...(CACHE === 'shared' && { share: SHARE }) })
 
   const contextOf = (principal, { signal }) => ({
     principal,

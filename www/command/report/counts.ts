@@ -13,16 +13,18 @@ export class Counts {
   savedOutputTokens: number | null = null
   hitsOfUnknownTime = 0
   hitsOfUnknownTokens = 0
-  /** Stored answers that were not released, and fresh ones that were stopped, as their reader may not read a source. */
+  /** Requests that were kept from an answer, or whose prompt was stopped, as their reader may not read a source. */
+  leaksPrevented = 0
+  /** Of those, the ones that were refused a stored answer, and the others. */
   refusedEntries = 0
   refusedFreshAnswers = 0
 
-  add({ outcome, reason, saved, refusedEntries, isFollowUp }: Logged): void {
-    if (outcome === 'blocked' && reason === 'source_unreadable') this.refusedFreshAnswers++
+  add({ outcome, saved, refusal, isFollowUp }: Logged): void {
+    if (refusal) this.leaksPrevented++
+    if (refusal) this[refusal.isOfEntry ? 'refusedEntries' : 'refusedFreshAnswers']++
     if (isFollowUp) return
     this.requests++
     this[FIELDS[outcome]]++
-    this.refusedEntries += refusedEntries.length
     if (outcome !== 'hit') return
     this.savedMs = sum(this.savedMs, saved.ms)
     this.savedInputTokens = sum(this.savedInputTokens, saved.inputTokens)
@@ -53,3 +55,7 @@ export class ByName<Value> {
 }
 
 const MAX_NAMES = 20_000
+
+/** Equal ones go by their text, so that the order of a log's lines makes no difference. */
+export const highestFirst = <Key extends string, Row extends Record<Key, number>>(rows: Row[], key: Key): Row[] =>
+  rows.sort((one, other) => other[key] - one[key] || (JSON.stringify(one) < JSON.stringify(other) ? -1 : 1))

@@ -4,7 +4,7 @@ import { constants, createGunzip } from 'node:zlib'
 import { CannotStart, codeOf } from '../../proxy/serve/messages.ts'
 
 /** Longer than any decision. The rest of such a line is dropped as it comes, so that no input fills the memory. */
-const MAX_LINE = 16 * 2 ** 20
+export const MAX_LINE = 16 * 2 ** 20
 
 /** The lines of a log, a batch at a time. The name `-` is standard input. */
 export async function* linesOf(name: string): AsyncGenerator<string[]> {

@@ -1,111 +1,141 @@
-// Finds the decision in a line of a log. Any program may have written that line, so no field is trusted to have its type.
+// What the report uses of a decision. Any program may have written its line, so no field is trusted to have its type.
 import type { Decision } from 'mayread'
-import { fromJson } from '../../proxy/kinds.ts'
 
-/** What the report uses of a decision. Those of 0.1.0 have no time, request id, versions or saving. */
+/** A decision of 0.2.0 has no digests or settings. One of 0.1.0 also has no time, request id, versions or saving. */
 export interface Logged {
   level: Decision['level']
   outcome: Decision['outcome']
   reason: string
+  stored: boolean
   notStored: string | undefined
+  notShared: string | undefined
   detail: string | undefined
   route: string | undefined
-  /** In milliseconds. */
+  /** Both in milliseconds. */
   time: number | undefined
+  expiresAt: number | undefined
   requestId: string | undefined
   tenantId: string | undefined
   principalId: string | undefined
   entryId: string | undefined
-  sourceIds: string[]
+  /** `undefined` if the program has left them out of its log. */
+  sourceIds: string[] | undefined
   sourceVersions: Fields
+  withheldIds: string[]
+  guardIds: string[]
+  promptIds: string[]
+  /** Present if an answer or a prompt was kept back because its reader may not read a source. */
+  refusal: Refusal | undefined
   saved: Record<'ms' | 'inputTokens' | 'outputTokens', number | undefined>
-  /** For each stored answer that was refused because its reader may not read a source: those sources. */
-  refusedEntries: string[][]
+  digests: Digests | undefined
+  settings: Decision['settings']
+  nearMiss: Decision['nearMiss']
+  hasReceipt: boolean | undefined
+  isShared: boolean
+  isWithheldUnknown: boolean
+  hasWaited: boolean
   shadow: boolean
   /** An earlier decision has counted its request. */
   isFollowUp: boolean
   isFromProxy: boolean
 }
 
-type Fields = Record<string, unknown>
+interface Refusal {
+  /** The sources that the reader may not read. It is empty if the log does not say. */
+  ids: string[]
+  /** Whether a stored answer was refused. If not, a fresh answer or a prompt was stopped. */
+  isOfEntry: boolean
+}
+
+/** As numbers, which take less memory than their hex digits. */
+export type Digests = Record<'keyId' | 'question' | 'inputs' | 'own' | 'shared', number>
+
+export type Fields = Record<string, unknown>
 
 const OUTCOMES: unknown[] = ['hit', 'miss', 'bypass', 'blocked']
-/** A prefix or a logger's envelope has few braces and levels. */
-const MAX_TRIES = 4
-/** As `docker logs -t` and `kubectl logs --timestamps` put it before a line. */
-const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)/
 
-export function decisionIn(line: string, depth = 0): Logged | undefined {
-  if (!line.includes('outcome')) return undefined
-  const end = line.lastIndexOf('}') + 1
-  for (let start = line.indexOf('{'), tries = 0; start >= 0 && tries < MAX_TRIES; tries++) {
-    const found = decisionOf(fromJson(line.slice(start, end)), depth)
-    if (found && start > 0) found.time ??= timeOf(line.slice(0, start).match(TIMESTAMP)?.[0])
-    if (found) return found
-    start = line.indexOf('{', start + 1)
-  }
-  return undefined
-}
+export const isDecision = ({ outcome, reason, stored }: Fields): boolean =>
+  OUTCOMES.includes(outcome) && typeof reason === 'string' && typeof stored === 'boolean'
 
-/** A logger or Docker may have put the decision into a field of its own, as an object or as text. */
-function decisionOf(value: unknown, depth: number): Logged | undefined {
-  if (depth >= MAX_TRIES) return undefined
-  if (typeof value === 'string') return decisionIn(value, depth + 1)
-  const fields = fieldsOf(value)
-  if (OUTCOMES.includes(fields.outcome) && typeof fields.reason === 'string' && typeof fields.stored === 'boolean')
-    return read(fields)
-  for (const inner of Object.values(fields)) {
-    const found = decisionOf(inner, depth + 1)
-    if (found) return { ...found, time: found.time ?? timeOf(fields.time ?? fields.timestamp) }
-  }
-  return undefined
-}
-
-function read(fields: Fields): Logged {
+export function readDecision(fields: Fields): Logged {
   const saved = fieldsOf(fields.saved)
+  const { differs, isNewEachTime, isSameQuestion } = fieldsOf(fields.nearMiss)
   return {
     level: fields.level === 'model' ? 'model' : 'answer',
     outcome: fields.outcome as Logged['outcome'],
     reason: fields.reason as string,
+    stored: fields.stored as boolean,
     notStored: text(fields.notStored),
+    notShared: text(fields.notShared),
     detail: text(fields.detail),
     route: text(fields.route),
     time: timeOf(fields.time),
+    expiresAt: count(fields.expiresAt),
     requestId: text(fields.requestId),
     tenantId: text(fields.tenantId),
     principalId: text(fields.principalId),
     entryId: text(fields.entryId),
-    sourceIds: list(fields.sourceIds).filter((id) => typeof id === 'string'),
+    sourceIds: Array.isArray(fields.sourceIds) ? texts(fields.sourceIds) : undefined,
     sourceVersions: fieldsOf(fields.sourceVersions),
+    withheldIds: texts(fields.withheldIds),
+    guardIds: texts(fields.guardIds),
+    promptIds: texts(fields.promptIds),
+    refusal: refusalOf(fields),
     saved: { ms: count(saved.ms), inputTokens: count(saved.inputTokens), outputTokens: count(saved.outputTokens) },
-    refusedEntries: refusedEntriesOf(fields),
+    digests: digestsOf(fieldsOf(fields.digests)),
+    settings: settingsOf(fieldsOf(fields.settings)),
+    nearMiss: differs
+      ? { differs: texts(differs), isNewEachTime: isNewEachTime === true, isSameQuestion: isSameQuestion !== false }
+      : undefined,
+    hasReceipt: typeof fields.hasReceipt === 'boolean' ? fields.hasReceipt : undefined,
+    isShared: fields.shared === true,
+    isWithheldUnknown: fields.withheldUnknown === true,
+    hasWaited: fields.coalesced === true,
     shadow: fields.shadow === true,
     isFollowUp: fields.followUp === true || fields.notStored === 'receipt_late',
     isFromProxy: fields.event === 'decision',
   }
 }
 
-function refusedEntriesOf({ checks, outcome, reason }: Fields): string[][] {
+/** An entry that is refused for a guard alone is not known to quote that document, so that is no leak to count. */
+function refusalOf({ checks, outcome, reason, followUp, notStored, unreadableIds }: Fields): Refusal | undefined {
+  const isStopped = outcome === 'blocked' && reason === 'source_unreadable'
+  // A second decision on a request repeats the checks of the first.
+  const refused = followUp || notStored === 'receipt_late' ? [] : list(checks).map(fieldsOf)
+  const ids = refused
+    .flatMap((check) => (check.reason === 'source_unreadable' ? list(check.sources).map(fieldsOf) : []))
+    .flatMap(({ id, role, verdict }) => (role === 'used' && verdict === 'unreadable' && text(id)) || [])
   // A program may leave `checks` out of its log.
-  if (!Array.isArray(checks)) return outcome === 'miss' && reason === 'source_unreadable' ? [[]] : []
-  const isUnreadable = ({ role, verdict }: Fields): boolean =>
-    (role === 'used' || role === 'guard') && verdict === 'unreadable'
-  const refused = checks.map(fieldsOf).filter((check) => check.reason === 'source_unreadable')
-  return refused.map(({ sources }) =>
-    list(sources)
-      .map(fieldsOf)
-      .filter(isUnreadable)
-      .flatMap(({ id }) => text(id) ?? []),
-  )
+  const isOfEntry = checks ? ids.length > 0 : outcome === 'miss' && reason === 'source_unreadable' && !followUp
+  return isOfEntry || isStopped ? { ids: [...new Set([...ids, ...texts(unreadableIds)])].sort(), isOfEntry } : undefined
 }
 
-function timeOf(value: unknown): number | undefined {
+function digestsOf({ keyId, question, inputs, own, shared }: Fields): Digests | undefined {
+  const number = (digits: unknown): number => Number.parseInt(text(digits)?.slice(0, 12) ?? '', 16)
+  const digests = {
+    keyId: number(keyId),
+    question: number(question),
+    inputs: number(inputs),
+    own: number(own),
+    shared: number(shared),
+  }
+  return digests.keyId + digests.question + digests.inputs + digests.own >= 0 ? digests : undefined
+}
+
+function settingsOf({ share, ttlSeconds, explain }: Fields): Logged['settings'] {
+  const isShare = share === 'principal' || share === 'groups' || share === 'tenant'
+  return isShare && typeof ttlSeconds === 'number' ? { share, ttlSeconds, explain: explain === true } : undefined
+}
+
+export function timeOf(value: unknown): number | undefined {
   const time = typeof value === 'string' || typeof value === 'number' ? new Date(value).getTime() : Number.NaN
   return Number.isNaN(time) ? undefined : time
 }
 
-const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {})
+export const fieldsOf = (value: unknown): Fields =>
+  typeof value === 'object' && value !== null ? (value as Fields) : {}
 const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
+const texts = (value: unknown): string[] => list(value).filter((item) => typeof item === 'string')
 const count = (value: unknown): number | undefined =>
   Number.isFinite(value) && Number(value) >= 0 ? Number(value) : undefined

@@ -20,15 +20,28 @@ export type ReportOptions = { [Name in Exclude<keyof typeof REPORT_OPTIONS, 'jso
 const DAY_MS = 86_400_000
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/
 
-/** Whether a decision is among those that the options ask about. One with no time is outside every range of time. */
-export function selectorOf({ source, person, tenant, since, until }: ReportOptions): (decision: Logged) => boolean {
+/** Gives a decision if it is among those that the options ask about. One with no time is outside every range of time. */
+export function selectorOf({
+  source,
+  person,
+  tenant,
+  since,
+  until,
+}: ReportOptions): (decision: Logged) => Logged | undefined {
   const [from, to] = [timeOf('--since', since, 0), timeOf('--until', until, DAY_MS)]
-  return ({ tenantId, principalId, sourceIds, time = Number.NaN }) =>
+  const fits = ({ tenantId, principalId, time = Number.NaN }: Logged): boolean =>
     (tenant === undefined || tenantId === tenant) &&
     (person === undefined || principalId === person) &&
-    (source === undefined || sourceIds.includes(source)) &&
     (from === undefined || time >= from) &&
     (to === undefined || time < to)
+  return (decision) => (!fits(decision) ? undefined : source === undefined ? decision : about(source, decision))
+}
+
+/** A decision that has to do with this document, without any refusal that was for others alone. */
+function about(source: string, decision: Logged): Logged | undefined {
+  const { sourceIds, guardIds, refusal } = decision
+  if (refusal?.ids.includes(source)) return decision
+  return sourceIds?.includes(source) || guardIds.includes(source) ? { ...decision, refusal: undefined } : undefined
 }
 
 /** `intoDay` is where in its day a date with no time lies. */

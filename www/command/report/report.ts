@@ -1,16 +1,15 @@
-// `mayread report`. It reads its logs once, as a stream: `lines.ts` gives their lines and `logged.ts` the decisions in
-// those. `tally.ts` adds them up for `text.ts` and `page.ts`, or `audit.ts` lists them.
+// `mayread report`. It reads its logs once, as a stream: `read.ts` gives their decisions. `tally.ts` adds them up for
+// `text.ts` and `page.ts`, with the help of `causes.ts` and `repeats.ts`. Or else `audit.ts` lists them.
 import { once } from 'node:events'
 import { open, writeFile } from 'node:fs/promises'
 import { logLine } from '../../proxy/log.ts'
 import { CannotStart, codeOf } from '../../proxy/serve/messages.ts'
 import { Audit } from './audit.ts'
-import { linesOf } from './lines.ts'
-import { decisionIn } from './logged.ts'
+import { number, visible } from './format.ts'
 import { type ReportOptions, selectorOf } from './options.ts'
+import { LogReader } from './read.ts'
 import { type Summary, Tally } from './tally.ts'
 import { asText } from './text.ts'
-import { number } from './words.ts'
 
 const PROGRESS_MS = 200
 
@@ -19,23 +18,19 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
   // As when `head` has seen enough.
   process.stdout.on('error', () => process.exit())
   if (options.html !== undefined) await refuseToReplace(options.html)
-  const isSelected = selectorOf(options)
-  const isAudit = options.source !== undefined || options.person !== undefined
-  const audit = isAudit ? new Audit(options.json === true) : undefined
+  const select = selectorOf(options)
+  const audit = options.source !== undefined || options.person !== undefined ? new Audit(options) : undefined
   const tallies = new Map<string, Tally>()
-  const read = { lines: 0, decisions: 0, withoutTime: 0 }
-
+  const read = new LogReader()
   const progress = process.stderr.isTTY && setInterval(() => showProgress(`${number(read.lines)} lines`), PROGRESS_MS)
   try {
     for (const log of logs.length > 0 ? logs : ['-']) {
-      for await (const lines of linesOf(log)) {
-        read.lines += lines.length
-        for (const line of lines) {
-          const decision = decisionIn(line)
+      for await (const decisions of read.decisionsOf(log)) {
+        for (const logged of decisions) {
+          audit?.notePrompt(logged)
+          const decision = select(logged)
           if (!decision) continue
-          read.decisions++
-          if (decision.time === undefined) read.withoutTime++
-          if (!isSelected(decision)) continue
+          // One question may be an answer's miss and then several calls to a model, so each level is counted by itself.
           const key = `${decision.shadow} ${decision.level}`
           if (!tallies.has(key)) tallies.set(key, new Tally(decision))
           tallies.get(key)?.add(decision)
@@ -48,24 +43,35 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
     if (progress) clearInterval(progress)
     if (progress) showProgress('')
   }
-
   if (read.decisions === 0) {
     const how =
       'The proxy prints them on standard output. In a program, log each as one line: onDecision: (it) => console.log(JSON.stringify(it))'
-    throw new CannotStart(`none of the ${number(read.lines)} lines holds a decision. ${how}`)
+    throw new CannotStart(`none of the ${number(read.lines)} lines holds a decision that can be read. ${how}`)
   }
-  if (read.withoutTime > 0 && (options.since ?? options.until) !== undefined)
-    warn(`${number(read.withoutTime)} decisions have no time, and were left out`)
-  if (tallies.size === 0) warn(`none of the ${number(read.decisions)} decisions fits these options. Ids are exact`)
-  // One question may be an answer's miss and then several calls to a model, so each level is counted by itself.
-  const modes = [...tallies].sort(([one], [other]) => (one < other ? -1 : 1)).map(([, tally]) => tally.summary())
 
-  if (options.html !== undefined && modes.length > 0) await writePage(options.html, modes, options)
+  const warnings = warningsOn(read, options, tallies.size > 0)
+  const hasModelLevel = [...tallies.keys()].some((key) => key.endsWith('model'))
+  const modes = [...tallies]
+    .sort(([one], [other]) => (one < other ? -1 : 1))
+    .map(([, tally]) => tally.summary(hasModelLevel))
+  if (options.html !== undefined && modes.length > 0) await writePage(options.html, modes, options, warnings)
   if (audit) await print(audit.take())
-  else if (options.json) await print([`${logLine({ lines: read.lines, decisions: read.decisions, modes })}\n`])
+  else if (options.json)
+    await print([`${logLine({ lines: read.lines, decisions: read.decisions, warnings, modes })}\n`])
   else await print([modes.map(asText).join('\n')])
-  if (audit && audit.batches > 1)
-    warn(`the ${number(audit.rows)} rows are in ${audit.batches} batches, each in order of time`)
+  for (const message of [...(audit?.closingWords() ?? []), ...warnings]) console.error(`mayread: ${visible(message)}`)
+}
+
+/** All that makes the report or the list less than it seems. */
+function warningsOn(read: LogReader, { since, until, source, person }: ReportOptions, hasAny: boolean): string[] {
+  return [
+    read.warning,
+    read.withoutTime > 0 && (since ?? until) && `${number(read.withoutTime)} decisions have no time, and were left out`,
+    read.withoutSources > 0 &&
+      (source ?? person) &&
+      `${number(read.withoutSources)} decisions were logged without their sourceIds, so this is incomplete`,
+    !hasAny && `none of the ${number(read.decisions)} decisions fits these options. Ids are exact`,
+  ].filter((warning) => typeof warning === 'string')
 }
 
 /** `report --html a.log b.log` is an easy slip, and a log cannot be made again. */
@@ -78,9 +84,9 @@ async function refuseToReplace(file: string): Promise<void> {
   }
 }
 
-async function writePage(file: string, modes: Summary[], options: ReportOptions): Promise<void> {
+async function writePage(file: string, modes: Summary[], options: ReportOptions, warnings: string[]): Promise<void> {
   const { asPage } = await import('./page.ts')
-  await writeFile(file, asPage(modes, options)).catch((error: unknown) => {
+  await writeFile(file, asPage(modes, options, warnings)).catch((error: unknown) => {
     throw new CannotStart(`the page ${JSON.stringify(file)} cannot be written (${codeOf(error)})`)
   })
 }
@@ -88,8 +94,6 @@ async function writePage(file: string, modes: Summary[], options: ReportOptions)
 async function print(pieces: Iterable<string>): Promise<void> {
   for (const piece of pieces) if (!process.stdout.write(piece)) await once(process.stdout, 'drain')
 }
-
-const warn = (message: string): void => console.error(`mayread: ${message}`)
 
 /** Writes over the last line of the terminal. */
 const showProgress = (text: string): void => void process.stderr.write(`\r\x1b[K${text}`)

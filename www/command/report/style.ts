@@ -4,12 +4,12 @@ export const STYLE = `
   :root { --ink: #e8ecf1; --soft: #a7b1be; --paper: #14181e; --card: #1e242d; --line: #343d49; --hit: #43c6ac; --other: #4b5666 }
 }
 * { box-sizing: border-box }
-body { margin: 0 auto; padding: 2rem 1rem; max-width: 58rem; font: 16px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper) }
-h1 { margin: 0; font-size: 1.9rem; line-height: 1.2 }
+body { margin: 0 auto; padding: 2rem min(1rem, 4vw); max-width: 58rem; overflow-wrap: anywhere; font: 100%/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper) }
+h1 { margin: 0; font-size: min(1.9rem, 9vw); line-height: 1.2 }
 h2 { margin: 2.5rem 0 .25rem; font-size: 1.25rem }
-p { margin: .25rem 0 .75rem; color: var(--soft); overflow-wrap: anywhere }
+p { margin: .25rem 0 .75rem; color: var(--soft) }
 article + article { margin-top: 4rem; break-before: page }
-.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(9.5rem, 1fr)); gap: .75rem; margin: 1.5rem 0 0 }
+.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(9.5rem, 100%), 1fr)); gap: .75rem; margin: 1.5rem 0 0 }
 .figures div { padding: 1rem; border-radius: .6rem; background: var(--card) }
 .figures dt { font-size: .9rem; font-weight: 600 }
 .figures dd { margin: 0; font-size: .85rem; color: var(--soft) }
@@ -18,14 +18,26 @@ article + article { margin-top: 4rem; break-before: page }
 .key.hit { background: var(--hit) }
 .narrow { display: none }
 svg.plot { width: 100%; background: none }
-table { width: 100%; margin-top: .5rem; border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .5rem .75rem .5rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
+.warning { padding: .75rem 1rem; border: 2px solid var(--ink); border-radius: .6rem; color: var(--ink) }
+.rows { margin: 0; padding: 0; list-style: none }
+.rows li { padding: .65rem 0; border-bottom: 1px solid var(--line) }
+.rows p { margin: .15rem 0 0; font-size: .9rem }
+.head { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1rem }
+.count, td { font-variant-numeric: tabular-nums }
+code { font-size: .8rem; color: var(--soft) }
+.bar { min-width: 2px; height: .5rem; margin: .25rem 0; background: var(--other) }
+.bar div { height: 100%; background: var(--hit) }
+.developer { margin-top: .4rem; padding: .5rem .75rem; border-radius: .4rem; background: var(--card) }
+h3 { margin: 0; font-size: .85rem }
+table { width: 100%; table-layout: fixed; border-collapse: collapse }
+th, td { padding: .5rem min(.75rem, 2vw) .5rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
+th { font-weight: 400 }
 thead th { font-size: .85rem; color: var(--soft) }
-tbody th { min-width: 6.2em; font-weight: 400; overflow-wrap: anywhere }
-tbody th p { margin: 0; font-size: .9rem }
-code { font-weight: 600 }
-.count { padding: .5rem 0 .5rem .75rem; text-align: right }
-td.count { white-space: nowrap }
-@media screen and (max-width: 34rem) { .wide { display: none } .narrow { display: block } table, thead th { font-size: .78rem } .count { padding-left: .4rem } th { padding-right: 0 } }
-@media print { body { padding: 0; font-size: 13px; print-color-adjust: exact } tr, svg, .figures { break-inside: avoid } h2, h2 + p { break-after: avoid } }
+thead th::first-letter { text-transform: uppercase }
+@media screen and (max-width: 34rem) {
+  .wide { display: none }
+  .narrow { display: block }
+  table, thead th { font-size: min(.9rem, 6vw) }
+}
+@media print { body { padding: 0; font-size: 13px; print-color-adjust: exact } li, tr, svg, .figures { break-inside: avoid } h2, h2 + p { break-after: avoid } }
 `

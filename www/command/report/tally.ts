@@ -1,78 +1,148 @@
-import { ByName, Counts } from './counts.ts'
+import { missesUnderSettings, SETTINGS, type Setting } from './bounds.ts'
+import { type Cause, Causes } from './causes.ts'
+import { ByName, Counts, highestFirst } from './counts.ts'
+import { explainMisses } from './history.ts'
 import type { Logged } from './logged.ts'
-import { causeOf, remedyFor } from './remedies.ts'
+import { Repeats } from './repeats.ts'
 import { type Stretch, Timeline } from './timeline.ts'
 
-const SHOWN_CAUSES = 12
 const SHOWN_SOURCES = 10
 
-/** What `--json` prints for one mode and one level. A name is `null` for all those past the limit on names. */
+/** What `--json` prints for one mode and one level. A name is `null` for all those past a limit. */
 export interface Summary extends Omit<Counts, 'add'> {
   /** In shadow mode every figure is what would have happened. */
   shadow: boolean
   level: Logged['level']
+  /** Those that most requests had. */
+  settings: Logged['settings']
   hitRate: number
   /** In milliseconds. `null` if no decision has a time. */
   first: number | null
   last: number | null
   requestsWithoutTime: number
+  /** They came from before 0.3.0, or were logged without their digests. */
+  requestsWithoutDigests: number
+  /** Whether one tenant's digests were made with several secrets, across which no repeat can be seen. */
+  hasSeveralSecrets: boolean
+  /** Present if the causes of repeats and the bounds are estimates: the part of all questions that they are from. */
+  sample?: number
   overTime: Stretch[]
-  causes: { reason: string; requests: number; remedy: string }[]
-  refusedSources: { tenantId: string | null; id: string | null; refusals: number }[]
+  causes: Cause[]
+  /** The most hits that other settings could have given. Empty if the log does not show repeats. */
+  bounds: (Setting & { hits: number })[]
+  /** Their refusals add up to `leaksPrevented`. */
+  refusedSources: { tenantId: string | null; ids: string[] | null; refusals: number }[]
   tenants: ({ tenantId: string | null } & Omit<Counts, 'add'>)[]
 }
 
-/** Adds up the decisions of one mode and one level. Its memory does not grow with their number. */
+/** Adds up the decisions of one mode and one level, in bounded memory. */
 export class Tally {
+  readonly #kind: Pick<Logged, 'shadow' | 'level'>
   readonly #total = new Counts()
   readonly #timeline = new Timeline()
   readonly #tenants = new ByName(() => new Counts())
-  readonly #causes = new ByName<{ requests: number; reason?: string; remedy?: string }>(() => ({ requests: 0 }))
+  readonly #causes: Causes
+  readonly #repeats = new Repeats()
   readonly #refusedSources = new ByName(() => ({ refusals: 0 }))
-  readonly #kind: Pick<Logged, 'shadow' | 'level'>
-  #withoutTime = 0
+  readonly #settings = new ByName(() => ({ requests: 0, settings: undefined as Logged['settings'] }))
+  readonly #secrets = new ByName<{ keyId?: number }>(() => ({}))
+  readonly #counts = { withoutTime: 0, withoutDigests: 0, withDigests: 0, missesWithDigests: 0, unexplained: 0 }
+  #hasSeveralSecrets = false
 
   constructor({ shadow, level }: Logged) {
     this.#kind = { shadow, level }
+    this.#causes = new Causes(level)
   }
 
   add(decision: Logged): void {
-    const { outcome, time, tenantId, refusedEntries } = decision
+    const { outcome, reason, time, tenantId, refusal, digests, settings } = decision
     this.#total.add(decision)
     if (tenantId !== undefined) this.#tenants.of(tenantId).add(decision)
+    if (refusal) this.#refusedSources.of(JSON.stringify([tenantId, refusal.ids])).refusals++
     if (decision.isFollowUp) return
-    if (time === undefined) this.#withoutTime++
+    if (time === undefined) this.#counts.withoutTime++
     else this.#timeline.add(time, outcome === 'hit')
-    for (const id of refusedEntries.flat()) this.#refusedSources.of(JSON.stringify([tenantId, id])).refusals++
-    if (outcome === 'hit') return
-    const { reason, name } = causeOf(decision)
-    const cause = this.#causes.of(`${reason} ${name}`)
-    if (cause.requests++ === 0) Object.assign(cause, { reason, remedy: remedyFor(decision) })
+    if (settings) Object.assign(this.#settings.of(`${Object.values(settings)}`), { settings }).requests++
+    const isUnexplained = this.#causes.add(decision)
+    if (!digests || time === undefined) {
+      if (outcome === 'hit' || reason === 'no_entry') this.#counts.withoutDigests++
+      return
+    }
+    this.#counts.withDigests++
+    if (outcome !== 'hit') this.#counts.missesWithDigests++
+    if (isUnexplained) this.#counts.unexplained++
+    this.#repeats.add(decision, digests, time, isUnexplained)
+    const known = this.#secrets.of(tenantId ?? '')
+    known.keyId ??= digests.keyId
+    this.#hasSeveralSecrets ||= known.keyId !== digests.keyId && known !== this.#secrets.values.get(null)
   }
 
-  summary(): Summary {
+  /** Call it once. `hasModelLevel` says whether the same log has model calls. */
+  summary(hasModelLevel: boolean): Summary {
     const { first, last } = this.#timeline
-    const causes = [...this.#causes.values.values()] as Summary['causes']
-    const refusedSources = [...this.#refusedSources.values].map(([key, { refusals }]) => {
-      const [tenantId = null, id = null] = JSON.parse(key ?? '[]')
-      return { tenantId, id, refusals }
-    })
+    const { requests, hits } = this.#total
+    const { settings } = highestFirst([...this.#settings.values.values()], 'requests')[0] ?? {}
     const tenants = [...this.#tenants.values].map(([tenantId, counts]) => ({ tenantId, ...counts }))
+    this.#explainMisses()
     return {
       ...this.#kind,
       ...this.#total,
-      hitRate: this.#total.hits / (this.#total.requests || 1),
+      settings,
+      hitRate: hits / (requests || 1),
       first: first <= last ? first : null,
       last: first <= last ? last : null,
-      requestsWithoutTime: this.#withoutTime,
+      requestsWithoutTime: this.#counts.withoutTime,
+      requestsWithoutDigests: this.#counts.withoutDigests,
+      hasSeveralSecrets: this.#hasSeveralSecrets,
+      ...(this.#repeats.isSampled && { sample: this.#repeats.rate }),
       overTime: this.#timeline.stretches(),
-      causes: highestFirst(causes, 'requests').slice(0, SHOWN_CAUSES),
-      refusedSources: highestFirst(refusedSources, 'refusals').slice(0, SHOWN_SOURCES),
+      causes: this.#causes.rows(requests - hits, settings, hasModelLevel),
+      bounds: this.#counts.withDigests > 0 ? this.#bounds() : [],
+      refusedSources: this.#refusals(),
       tenants: highestFirst(tenants, 'requests'),
     }
   }
-}
 
-/** Equal ones go by their text, so that the order of a log's lines makes no difference. */
-const highestFirst = <Key extends string, Row extends Record<Key, number>>(rows: Row[], key: Key): Row[] =>
-  rows.sort((one, other) => other[key] - one[key] || (JSON.stringify(one) < JSON.stringify(other) ? -1 : 1))
+  #explainMisses(): void {
+    const scale = this.#counts.unexplained / this.#sampled(({ kind }) => kind === 'unexplained')
+    for (const { requests, count } of this.#repeats.questions()) {
+      for (const explained of explainMisses(requests))
+        this.#causes.addExplained(explained, (scale * count) / requests.length)
+    }
+  }
+
+  /** A sample says by what factor the misses would change. The log says how many there were. */
+  #bounds(): Summary['bounds'] {
+    const { missesWithDigests, withDigests } = this.#counts
+    const sampledMisses = this.#sampled(({ kind }) => kind === 'unexplained' || kind === 'miss' || kind === 'fixed')
+    const scale = sampledMisses > 0 ? missesWithDigests / sampledMisses : 1 / this.#repeats.rate
+    const misses = SETTINGS.map(() => 0)
+    for (const question of this.#repeats.questions()) {
+      const weight = (scale * question.count) / question.requests.length
+      for (const [at, count] of missesUnderSettings(question).entries()) misses[at] = (misses[at] ?? 0) + weight * count
+    }
+    const otherHits = this.#total.hits - (withDigests - missesWithDigests)
+    return SETTINGS.map((setting, at) => ({
+      ...setting,
+      hits: otherHits + Math.max(0, Math.round(withDigests - (misses[at] ?? 0))),
+    }))
+  }
+
+  /** How many such requests the sampled questions had. */
+  #sampled(isSuch: (request: { kind: string }) => boolean): number {
+    let total = 0
+    for (const { requests, count } of this.#repeats.questions())
+      total += (requests.filter(isSuch).length * count) / requests.length
+    return total
+  }
+
+  #refusals(): Summary['refusedSources'] {
+    const named = [...this.#refusedSources.values].flatMap(([key, { refusals }]) => {
+      const [tenantId = null, ids = null] = JSON.parse(key ?? '[]')
+      return key === null ? [] : { tenantId, ids, refusals }
+    })
+    const shown = highestFirst(named, 'refusals').slice(0, SHOWN_SOURCES)
+    const refusals = shown.reduce((rest, row) => rest - row.refusals, this.#total.leaksPrevented)
+    return refusals > 0 ? [...shown, { tenantId: null, ids: null, refusals }] : shown
+  }
+}

@@ -1,6 +1,6 @@
-const MINUTE_MS = 60_000
-/** In minutes. Each is a multiple of the one before, so that wider stretches can be made of narrower ones. */
-const WIDTHS = [1, 5, 15, 60, 180, 360, 1440, 10_080]
+const SECOND_MS = 1000
+/** In seconds. Each is a multiple of the one before, so that wider stretches can be made of narrower ones. */
+const WIDTHS = [1, 5, 15, 60, 300, 900, 3600, 10_800, 21_600, 86_400, 604_800]
 const MAX_KEPT = 4096
 const MAX_SHOWN = 100
 
@@ -16,7 +16,7 @@ export interface Stretch {
 export class Timeline {
   first = Number.POSITIVE_INFINITY
   last = Number.NEGATIVE_INFINITY
-  #width = MINUTE_MS
+  #width = SECOND_MS
   #stretches = new Map<number, Stretch>()
 
   add(time: number, isHit: boolean): void {
@@ -41,7 +41,7 @@ export class Timeline {
 
   #widen(): void {
     const narrower = this.#stretches
-    this.#width = WIDTHS.map((it) => it * MINUTE_MS).find((it) => it > this.#width) ?? 4 * this.#width
+    this.#width = WIDTHS.map((it) => it * SECOND_MS).find((it) => it > this.#width) ?? 4 * this.#width
     this.#stretches = new Map()
     for (const { from, requests, hits } of narrower.values()) this.#count(from, requests, hits)
   }

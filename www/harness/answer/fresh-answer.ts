@@ -87,6 +87,7 @@ export class FreshAnswer {
       generations: read?.held.flatMap((it) => it.questionGeneration ?? []) ?? [],
       isRegenerated: lookup.kind === 'miss' && lookup.question.regenerate,
       replies: new Set(),
+      promptIds: new Set(),
       outer: joined.answers,
     }
     // A bypassed call may rest on history that the server holds, and so may an answer that is built on it.
@@ -277,9 +278,12 @@ export class FreshAnswer {
     } = this
     report.writeError(errorOf(sources))
     if (receiptMatched !== undefined) report.write({ receiptMatched })
+    // In shadow mode the client got the fresh answer, so an audit needs its sources and not those of the entry.
+    if (!isShadowed || receiptMatched !== undefined) report.writeReceipt(sources.receipt)
+    if (this.open.promptIds.size > 0) report.write({ promptIds: [...this.open.promptIds] })
     if (isShadowed) return
-    report.writeReceipt(sources.receipt)
-    report.hint({ hasReceipt })
+    report.hint({ hasReceipt, hasModelLevel: this.open.replies.size > 0 })
+    if (notStored === 'no_sources') report.write({ hasReceipt })
     if (sources.errors.has('no_store')) report.hints = undefined
     if (sources.refusal?.reason === notStored && sources.refusal) report.writeRefusal(sources.refusal)
     if (notStored) report.notStored(notStored)

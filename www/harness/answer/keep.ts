@@ -79,7 +79,7 @@ async function store(call: Call, { read, entry, onStored, sources, leader }: End
   }
   const { shared, notShared, expiresAt } = admission
   const entryId = entryIdOf(call, read, entry)
-  report.write({ stored: true, entryId, shared, ...(notShared && { notShared }) })
+  report.write({ stored: true, entryId, shared, expiresAt, ...(notShared && { notShared }) })
   // If this fails, the entry still hits by its wording.
   await onStored?.({ shared, expiresAt }).catch((error: unknown) => report.writeError(error))
   return true

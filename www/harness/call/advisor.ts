@@ -6,6 +6,7 @@ const REQUESTS = 3
 /** A client chooses its paths and the names of its headers, so what is remembered of them is bounded. */
 const MAX_ROUTES = 1024
 const MAX_CAUSES = 16
+const HAS_NAMED_SOURCES = 'has named sources'
 
 /** An option of the proxy's, whose settings have other names. No user can give it. */
 export const DIALECT = Symbol.for('mayread.dialect')
@@ -32,7 +33,10 @@ export class Advisor {
 
   noteMiss(route: string, missed: Missed): void {
     const causes = this.#routes.get(route) ?? new Map<string, number>()
-    const remedy = causes !== true && rules.advise({ ...missed, dialect: this.#dialect })
+    if (causes === true) return
+    // A route that has once named its sources is set up rightly, though it may name none when its search finds nothing.
+    if (missed.hasReceipt) this.#routes.set(route, causes.set(HAS_NAMED_SOURCES, 1))
+    const remedy = rules.advise({ ...missed, hasReceipt: causes.has(HAS_NAMED_SOURCES), dialect: this.#dialect })
     if (!remedy || (!causes.has(remedy) && causes.size >= MAX_CAUSES)) return
     const count = (causes.get(remedy) ?? 0) + 1
     this.#routes.set(route, causes.set(remedy, count))

@@ -69,6 +69,11 @@ export class Report {
     Object.assign(this.#decision, fields)
   }
 
+  /** The lookup of a rephrasing has digests too, but those of the request itself come first. */
+  writeDigests(digests: Decision['digests']): void {
+    if (digests) this.#decision.digests ??= digests
+  }
+
   hint(fields: Missed): void {
     if (this.hints) Object.assign(this.hints, fields)
   }
@@ -159,7 +164,7 @@ export class Report {
 
   /** What is worked out only if someone listens. */
   #details(): Partial<Decision> {
-    const { used = [], withheld = [], guards = [], withheldGuards = [] } = this.#receipt
+    const { used = [], withheld = [], guards = [], withheldGuards = [], terms } = this.#receipt
     const sourceIds = new Set(used.map(([id]) => id))
     const now = performance.now()
     const originAt = this.#originAt ?? now
@@ -169,17 +174,18 @@ export class Report {
       sourceIds: [...sourceIds],
       guardIds: [...new Set(guards.map(([id]) => id))].filter((id) => !sourceIds.has(id)),
       withheldIds: [...withheld, ...withheldGuards],
+      ...(terms?.withheldUnknown && { withheldUnknown: true }),
       sourceVersions: Object.fromEntries(used.filter((source): source is [string, string] => source[1] !== undefined)),
       timings: { lookupMs: originAt - this.#startedAt, originMs: now - originAt, totalMs: now - this.#startedAt },
     }
   }
 
   #advise(): void {
-    const { outcome, reason, stored, notStored, notShared } = this.#decision
+    const { level, outcome, reason, stored, notStored, notShared } = this.#decision
     if (outcome === 'hit') this.#gate.advisor.noteHit(this.route)
     else if (outcome !== 'blocked' && this.hints) {
       const differs = (stored && reason === 'no_entry' && this.hints.differs) || []
-      this.#gate.advisor.noteMiss(this.route, { ...this.hints, reason: notStored ?? reason, differs, notShared })
+      this.#gate.advisor.noteMiss(this.route, { ...this.hints, level, reason: notStored ?? reason, differs, notShared })
     }
   }
 }

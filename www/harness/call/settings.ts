@@ -34,6 +34,8 @@ export interface Settings {
   ttlSeconds: number
   share: NonNullable<GateOptions['share']>
   records: Records
+  /** The newest, if any was given. It keys the digests in decisions even with no store. */
+  secret: string | undefined
   timeoutMs: number
   requestBytes: number
   answerBytes: number
@@ -99,6 +101,7 @@ export function readSettings(options: GateOptions): Settings {
     records: options.store
       ? sealedRecords(options.store, secrets(options.secret) as string[])
       : memoryRecords(limits.memoryBytes ?? 32 * MIB),
+    secret: secrets(options.secret)[0] as string | undefined,
     timeoutMs,
     requestBytes,
     answerBytes,

@@ -93,7 +93,14 @@ async function findAnswer(
   const { entry, shared, heldIndex, start, end, receipt, cost } = found.released
   const entryId = checks.at(-1)?.entryId ?? entryIdOf(call, snapshot, entry)
   const record = heldIndex === undefined ? handover?.[1] : snapshot.held[heldIndex]?.[shared ? 'shared' : 'own']
-  report.write({ outcome: 'hit', reason: 'released', entryId, shared, ...(cost && { saved: cost }) })
+  report.write({
+    outcome: 'hit',
+    reason: 'released',
+    entryId,
+    shared,
+    expiresAt: receipt.terms?.expiresAt as number,
+    ...(cost && { saved: cost }),
+  })
   report.writeReceipt(receipt)
   return {
     kind: 'hit',

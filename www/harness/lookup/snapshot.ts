@@ -37,9 +37,11 @@ export async function readStore(call: Call, { head, body, topic, outerGeneration
     share: policy.share,
     level: policy.level,
     topic,
+    ...(gate.onDecision && { digestSecret: gate.secret ?? gate.records.idSecrets()[0] }),
   }
   const named = rules.storeKeys(reader.identity, subject)
   const { keys } = named
+  call.report.writeDigests(named.digests)
   const read: StoreRead = {
     ...named,
     ownKey: keys.own,

@@ -31,6 +31,7 @@ export class OuterAnswers {
 
   /** The sources that the answer lacks count as used. Those that it has keep their versions. */
   tellSources(sources: Source[], isAllowed: boolean): void {
+    for (const { promptIds } of this.#answers) for (const [id] of sources) promptIds.add(id)
     const used = sources.filter(([id]) => !this.#answers.at(-1)?.sources.usedIds.has(id))
     const receipt = { used, terms: { withheldUnknown: this.hasAny } }
     if (used.length > 0) tell(this.recipients, { receipt, isAllowed, isReceipt: true })

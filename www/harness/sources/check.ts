@@ -15,7 +15,7 @@ export async function checkSources(call: Call, sources: SourceAccumulator): Prom
       if (reason) block = { reason, error: errorOf(sources) }
       // The state of an answer that has ended takes no reply, and its client has gone.
       else if (!sources.isOpen) throw new MayreadError('aborted', 'the answer ended before its sources were checked')
-      else sources.advance({ checked: [ids, await ask({ ...call, isPatient: true }, ids)] })
+      else await check(call, sources, ids)
     }
   } catch (error) {
     block = { reason: (error as Failure).code, error }
@@ -24,6 +24,11 @@ export async function checkSources(call: Call, sources: SourceAccumulator): Prom
   return block && block.reason !== 'source_unreadable' && call.client.signal?.aborted
     ? { ...block, reason: 'aborted' }
     : block
+}
+
+async function check(call: Call, sources: SourceAccumulator, ids: string[]): Promise<void> {
+  const { unreadable = [] } = sources.advance({ checked: [ids, await ask({ ...call, isPatient: true }, ids)] })
+  if (unreadable.length > 0) call.report.write({ unreadableIds: unreadable })
 }
 
 export function errorOf({ state: { block }, errors }: SourceAccumulator): unknown {

@@ -18,6 +18,8 @@ export interface OpenAnswer extends Asker {
   isRegenerated: boolean
   /** The keys of the generations of the model replies that it has been given. */
   replies: Set<string>
+  /** The sources of those replies' prompts. */
+  promptIds: Set<string>
   /** The answers that it was started in, from the outermost. */
   outer: OpenAnswer[]
 }

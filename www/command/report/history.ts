@@ -1,0 +1,39 @@
+// The gate knows no more of most misses than that it found no entry. The earlier requests for that question say why.
+import type { Asked } from './repeats.ts'
+
+export type PastCause =
+  'first_ask' | 'other_inputs' | 'colleague_asked' | 'expired' | 'entry_lost' | 'not_stored_before'
+
+export interface Explained {
+  cause: PastCause
+  /** For `colleague_asked`: why that answer stayed with its asker, though the gate shares. */
+  notShared?: string | undefined
+  nearMiss?: Asked['nearMiss']
+}
+
+/** A cause for each unexplained miss among the requests for one question, which are in order of time. */
+export function* explainMisses(requests: Asked[]): Generator<Explained> {
+  /** By the digest of its key, when the latest entry expires. */
+  const expiries = new Map<number, number>()
+  /** By its inputs, the latest request that had an entry, or else `null` for one that had none. */
+  const earlier = new Map<number, Asked | null>()
+
+  function explain({ own, shared, inputs, time, person, nearMiss }: Asked): Explained {
+    const expiresAt = Math.max(expiries.get(own) ?? -1, expiries.get(shared) ?? -1)
+    if (expiresAt >= 0) return { cause: time >= expiresAt ? 'expired' : 'entry_lost' }
+    const same = earlier.get(inputs)
+    if (same && same.person !== person) return { cause: 'colleague_asked', notShared: same.notShared }
+    if (same === null) return { cause: 'not_stored_before' }
+    // Where the gate cannot find the person's text, a changing field gives each request a digest of its own.
+    return { cause: earlier.size > 0 || nearMiss?.isSameQuestion ? 'other_inputs' : 'first_ask', nearMiss }
+  }
+
+  for (const request of requests) {
+    // A waiter may be logged before the request that it waited for.
+    if (request.kind === 'waiter' || request.kind === 'similar') continue
+    if (request.kind === 'unexplained') yield explain(request)
+    const { inputs, expiresAt, isShared, shared, own } = request
+    if (expiresAt !== undefined) expiries.set(isShared && shared >= 0 ? shared : own, expiresAt)
+    earlier.set(inputs, expiresAt === undefined ? (earlier.get(inputs) ?? null) : request)
+  }
+}
