@@ -4,8 +4,11 @@
 //!
 //! - `wasm` exports the rules, and holds none.
 //! - [`advice`] says what to change when a route never hits.
-//! - [`http`] judges requests, answers and calls to a model.
-//!   [`core_api`] is `mayread/core`, and [`similar`] finds rephrasings.
+//! - [`question`] judges what a request or a cached function asks, and makes its keys.
+//! - [`http`] judges requests and responses, and [`model`] the calls to a model. [`core_api`] is `mayread/core`, and
+//!   [`similar`] finds rephrasings.
+//! - [`ending`] says whether an answer ended well, from the records that [`framing`] finds in it.
+//! - [`route`] has the options of a handler or a function, and [`history`] finds conversations that the server holds.
 //! - [`gate`] has the keys, the lookup and the life of a fresh answer. [`matching`] says which questions are the same.
 //! - [`release`] and [`filter`] are the two rules that all of this is for.
 
@@ -23,15 +26,21 @@
 pub mod advice;
 pub mod core_api;
 pub mod encoding;
+pub mod ending;
 pub mod error;
 pub mod filter;
+pub mod framing;
 pub mod gate;
+pub mod history;
 pub mod http;
 pub mod ids;
 pub mod json;
 pub mod matching;
+pub mod model;
+pub mod question;
 pub mod reason;
 pub mod release;
+pub mod route;
 pub mod similar;
 pub mod text;
 pub mod url;

@@ -22,7 +22,7 @@ export default defineConfig({
         test: {
           name: 'untracked',
           include: [
-            'tests/harness/{body-receipts,coalescing,guards,late-sources,model,model-levels,nesting,stream}.test.js',
+            'tests/harness/*/{body-receipts,coalescing,guards,late-sources,reference-model,inside-answers,nesting,stream}.test.js',
           ],
           setupFiles: ['tests/support/untracked.js'],
           server: { deps: { external: [/harness\/dist/] } },

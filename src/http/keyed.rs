@@ -1,10 +1,10 @@
 //! What a request's headers and cookies add to its key: all of them, but for those in [`unkeyed`] and in `ignore`.
 
 use super::headers::list;
-use super::route::Route;
 use super::unkeyed;
 use crate::json::Json;
 use crate::matching::paths::HOST;
+use crate::route::Route;
 use crate::url::media_type;
 use std::collections::BTreeMap;
 

@@ -1,23 +1,18 @@
-//! Which requests and answers the gate may cache.
+//! What is particular to HTTP: which requests and responses the gate may cache.
 //!
-//! On the way in, [`request`] judges the method, the URL and the headers, and [`question`] the body. On the way out,
-//! [`response`] judges the status and the headers, [`parts`] finds a receipt in the body, and [`ending`] judges that body.
+//! On the way in, [`request`] judges the method, the URL and the headers. On the way out, [`response`] judges the status
+//! and the headers, and [`body_receipts`] finds a receipt in the body. [`options`] checks the headers that a route names.
 
+pub mod body_receipts;
 mod cache_control;
-pub mod ending;
-pub mod framing;
 mod freshness;
-mod headers;
-pub mod history;
+pub mod headers;
 pub mod keyed;
-pub mod model;
-mod operations;
-pub mod parts;
+pub mod operations;
+pub mod options;
 mod path;
 pub mod pins;
-pub mod question;
 mod replayed;
 pub mod request;
 pub mod response;
-pub mod route;
 mod unkeyed;

@@ -2,16 +2,16 @@
 
 use super::cache_control::CacheControl;
 use super::headers::{HeaderList, Headers, list};
-use super::history::Side;
 use super::keyed::{COOKIE, Keyed, cookies, keyed};
-use super::model::Api;
-use super::route::Route;
 use super::{operations, path, unkeyed};
 use crate::gate::keys::Level;
+use crate::history::Side;
 use crate::json::Json;
 use crate::json::write::{array, quote};
 use crate::matching::paths::{HOST, PATH};
+use crate::model::Api;
 use crate::reason::{Reason, Refusal};
+use crate::route::Route;
 use crate::url::{media_type, path_of, without_origin};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;

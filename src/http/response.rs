@@ -1,16 +1,16 @@
 //! What a response's status and headers allow.
 
+use super::body_receipts::{check_names, malformed};
 use super::cache_control::CacheControl;
-use super::framing::Framing;
 use super::headers::{HeaderList, Headers, list};
-use super::history::Side;
-use super::parts::{check_names, malformed};
-use super::route::Route;
 use super::{freshness, keyed, replayed};
+use crate::framing::Framing;
 use crate::gate::keys::Level;
 use crate::gate::receipt::Terms;
+use crate::history::Side;
 use crate::json::Json;
 use crate::reason::{Reason, Refusal};
+use crate::route::Route;
 use crate::text::shown;
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;

@@ -2,16 +2,16 @@
 
 use super::{either, read, typed};
 use crate::advice::{self, Missed};
+use crate::ending::watched::{self, ModelEvent};
+use crate::ending::{self, Evidence};
 use crate::error::Error;
-use crate::http::ending::watched::{self, ModelEvent};
-use crate::http::ending::{self, Evidence};
-use crate::http::framing::Framing;
-use crate::http::question::{self, RawQuestion};
+use crate::framing::Framing;
 use crate::http::request::{self, RequestHead, RequestVerdict};
 use crate::http::response::{self, ResponseHead, ResponseVerdict};
-use crate::http::route::Route;
-use crate::http::{parts, pins};
+use crate::http::{body_receipts, pins};
 use crate::matching::explain::{self, NearMiss, Profile};
+use crate::question::{self, RawQuestion};
+use crate::route::Route;
 use tsify::Ts;
 use wasm_bindgen::prelude::*;
 
@@ -75,9 +75,9 @@ pub fn judge_response(response: Ts<ResponseHead>, route: Ts<Route>) -> Result<Ts
 pub fn read_parts(framing: Ts<Framing>, bytes: &[u8], follows: bool) -> Result<JsValue, Error> {
     let framing = read(framing)?;
     Ok(either(if follows {
-        parts::part_in_line(framing, bytes).map(Vec::from_iter)
+        body_receipts::part_in_line(framing, bytes).map(Vec::from_iter)
     } else {
-        parts::records(framing, bytes)
+        body_receipts::records(framing, bytes)
     }))
 }
 

@@ -2,11 +2,11 @@
 
 use super::{either, read, typed};
 use crate::error::Error;
-use crate::http::model::prompt::{self, SentPrompt};
-use crate::http::model::renew;
-use crate::http::model::reply::{self, ModelCall};
-use crate::http::route::Route;
 use crate::json::Json;
+use crate::model::prompt::{self, SentPrompt};
+use crate::model::renew;
+use crate::model::reply::{self, ModelCall};
+use crate::route::Route;
 use crate::text::text_of;
 use tsify::Ts;
 use wasm_bindgen::prelude::*;

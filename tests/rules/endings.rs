@@ -1,6 +1,6 @@
 use crate::{from, route};
-use mayread::http::ending::judge_body;
-use mayread::http::framing::Framing;
+use mayread::ending::judge_body;
+use mayread::framing::Framing;
 use serde_json::{Value as Json, json};
 
 fn judged(media_type: &str, body: impl AsRef<[u8]>, evidence: Json) -> Json {

@@ -1,6 +1,6 @@
 use crate::{headers, route};
+use mayread::framing::Framing;
 use mayread::gate::receipt::Terms;
-use mayread::http::framing::Framing;
 use mayread::http::response::{ResponseHead, ResponseVerdict, Storable, judge_response};
 use mayread::reason::Reason::{self, *};
 use serde_json::json;

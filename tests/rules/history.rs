@@ -1,5 +1,5 @@
 use crate::{from, route};
-use mayread::http::question;
+use mayread::question;
 use serde_json::{Value as Json, json};
 
 /// The name that the decision gives.

@@ -37,8 +37,8 @@ fn with(base: &Value, change: &Value) -> Value {
     changed
 }
 
-fn route(options: Value) -> mayread::http::route::Route {
-    from::<mayread::http::route::Route>(options).prepared().unwrap()
+fn route(options: Value) -> mayread::route::Route {
+    from::<mayread::route::Route>(options).prepared().unwrap()
 }
 
 fn headers(given: &[(&str, &str)]) -> Vec<(String, String)> {

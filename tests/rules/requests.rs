@@ -1,6 +1,6 @@
 use crate::{from, headers, route};
-use mayread::http::question;
 use mayread::http::request::{RequestHead, judge_request};
+use mayread::question;
 use serde_json::{Value as Json, json};
 
 fn request(method: &str, given: &[(&str, &str)]) -> RequestHead {

@@ -1,8 +1,8 @@
 //! The exports that judge requests and answers.
 
 use crate::{argument, js, json, pass, with};
-use mayread::http::question::RawQuestion;
-use mayread::http::route::Route;
+use mayread::question::RawQuestion;
+use mayread::route::Route;
 use mayread::wasm::http::*;
 use tsify::Ts;
 use wasm_bindgen_test::wasm_bindgen_test;

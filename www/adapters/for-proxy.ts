@@ -2,9 +2,8 @@
 import { rules } from '../harness/wasm/rules.ts'
 
 export { BodyRecorder } from '../harness/body/recorder.ts'
-export { DIALECT } from '../harness/call/advisor.ts'
-export { PATIENCE } from '../harness/call/parts.ts'
-export { printErrors } from '../harness/call/print-errors.ts'
+export { DIALECT } from '../harness/decisions/advisor.ts'
+export { printErrors } from '../harness/decisions/print-errors.ts'
 export { causeOf, originProblem, withCause } from '../harness/http/problem.ts'
 export { CACHE_IF } from '../harness/http/request.ts'
 export {
@@ -18,6 +17,7 @@ export {
 export { BUDGET, type MemoryBudget } from '../harness/limits/memory-budget.ts'
 export { modelError } from '../harness/model/refusal.ts'
 export { PROXIED } from '../harness/model/request.ts'
+export { PATIENCE } from '../harness/parts/call-part.ts'
 export { inParallel } from './engine/batches.ts'
 export { cannotTell, requireGroups } from './engine/engine.ts'
 export { parseReply, send } from './engine/send.ts'

@@ -1,9 +1,7 @@
 // All that an adapter may use of the harness beyond its public API. The package does not export this file.
 // Nothing here loads the wasm module, so that an adapter does not either.
 export { type Bytes, concat, decode, encode } from './bytes.ts'
-export { isGate, type Observer, observe } from './call/observer.ts'
-export { callPart, type Failure } from './call/parts.ts'
-export { readRecords, writeRecord } from './call/store.ts'
+export { isGate, type Observer, observe } from './decisions/observer.ts'
 export { isRulesFailure, MayreadError } from './error.ts'
 export { copyOf } from './http/copy.ts'
 export { credentialHeaders, RECEIPT, withoutGateHeaders } from './http/gate-headers.ts'
@@ -28,6 +26,8 @@ export {
   text,
   toUrl,
 } from './options.ts'
+export { callPart, type Failure } from './parts/call-part.ts'
+export { readRecords, writeRecord } from './parts/store.ts'
 export type { Rephrase } from './pipeline.ts'
 export { type Watcher, watching } from './sources/watcher.ts'
 export type * from './types.ts'

@@ -2,7 +2,6 @@
 // `begin`, `enter` for the origin's work, `check` before any byte leaves, `judge` on the whole body, and `end`, which
 // hands over to `keep.ts`. The rules say where it stands, in `sources.state`. This class does the I/O that follows.
 import { type Bytes, randomBytes } from '../bytes.ts'
-import { startTracking, within } from '../call/async-context.ts'
 import { type Block, isBlock } from '../call/block.ts'
 import type { Call } from '../call/call.ts'
 import type { Leader } from '../coalesce/leader.ts'
@@ -12,6 +11,7 @@ import { purgeQuestion } from '../lookup/generations.ts'
 import type { Lookup } from '../lookup/lookup.ts'
 import { entryIdOf } from '../lookup/snapshot.ts'
 import { SourceAccumulator } from '../sources/accumulator.ts'
+import { startTracking, within } from '../sources/async-context.ts'
 import { checkSources, errorOf } from '../sources/check.ts'
 import type { Listing } from '../sources/guards.ts'
 import { ModelCalls, watchModelCalls } from '../sources/model-calls.ts'

@@ -1,15 +1,15 @@
 // What every phase of a request is given: its gate, who asks, and where its decision is written.
 //
-// `settings.ts` reads the gate's options, `reader.ts` checks who asks, `parts.ts` calls the user's functions within their
-// deadlines, `authorizer.ts` and `store.ts` call two of those, and `report.ts` gathers the decision.
+// `reader.ts` checks who asks, and `block.ts` says why a request gets no answer.
+
+import type { Client } from '../decisions/observer.ts'
+import type { Report } from '../decisions/report.ts'
 import type { Breaker } from '../limits/breaker.ts'
 import type { MemoryBudget } from '../limits/memory-budget.ts'
 import type { Moment } from '../limits/tick.ts'
+import type { Settings } from '../settings.ts'
 import type { Level } from '../wasm/rules.ts'
-import type { Client } from './observer.ts'
 import type { Reader } from './reader.ts'
-import type { Report } from './report.ts'
-import type { Settings } from './settings.ts'
 
 /** What the requests of one gate have in common. */
 export interface GateState extends Settings {

@@ -1,5 +1,5 @@
 // Identical requests at once make one call to the origin. One of them is the `leader.ts`, and the others wait here.
-import { withReply } from '../call/authorizer.ts'
+
 import type { Call } from '../call/call.ts'
 import type { Flight } from '../limits/flights.ts'
 import { tick } from '../limits/tick.ts'
@@ -7,6 +7,7 @@ import { Turns } from '../limits/turns.ts'
 import { withGenerations } from '../lookup/generations.ts'
 import { type Hit, lookUp, type Miss } from '../lookup/lookup.ts'
 import type { StoreRead } from '../lookup/snapshot.ts'
+import { withReply } from '../parts/authorizer.ts'
 import { enclosingAnswers } from '../sources/open-answers.ts'
 import { rules, type Source } from '../wasm/rules.ts'
 import { answersOf, type FlightKeys, Leader, type Outcome } from './leader.ts'

@@ -1,11 +1,11 @@
 // From a question to a released answer. `question.ts` says what counts of a request, `snapshot.ts` reads the store, and
 // this file has the rules judge what was there. After a miss comes `explain.ts`.
 import type { Bytes } from '../bytes.ts'
-import { withReply } from '../call/authorizer.ts'
 import type { Call } from '../call/call.ts'
-import type { Failure } from '../call/parts.ts'
-import { readRecords } from '../call/store.ts'
 import { isRulesFailure, type MayreadError } from '../error.ts'
+import { withReply } from '../parts/authorizer.ts'
+import type { Failure } from '../parts/call-part.ts'
+import { readRecords } from '../parts/store.ts'
 import type { Reason } from '../types.ts'
 import { type Cost, type LookupOptions, type LookupVerdict, type Receipt, rules } from '../wasm/rules.ts'
 import type { Bypass, Question } from './question.ts'

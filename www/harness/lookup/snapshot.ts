@@ -1,9 +1,9 @@
 import type { Bytes } from '../bytes.ts'
 import type { Call } from '../call/call.ts'
-import { callPart } from '../call/parts.ts'
-import { copyRevisions } from '../call/revisions.ts'
-import { readRecords } from '../call/store.ts'
 import { tick } from '../limits/tick.ts'
+import { callPart } from '../parts/call-part.ts'
+import { copyRevisions } from '../parts/revisions.ts'
+import { readRecords } from '../parts/store.ts'
 import { type Held, type RequestKeys, rules, type Snapshot, type Subject } from '../wasm/rules.ts'
 import type { Question } from './question.ts'
 

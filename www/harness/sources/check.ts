@@ -1,9 +1,10 @@
 // `checkFresh`: an answer that is not from the cache is held to its sources too.
-import { ask } from '../call/authorizer.ts'
+
 import type { Block } from '../call/block.ts'
 import type { Call } from '../call/call.ts'
-import type { Failure } from '../call/parts.ts'
 import { MayreadError } from '../error.ts'
+import { ask } from '../parts/authorizer.ts'
+import type { Failure } from '../parts/call-part.ts'
 import type { SourceAccumulator } from './accumulator.ts'
 
 /** Puts the sources that have not been checked to the authorizer, and then any that were named meanwhile. */

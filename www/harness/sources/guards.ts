@@ -1,10 +1,11 @@
 // Suppose Ann's answer searches through a job queue, or is handed a search that her route began. The gate cannot tell
 // that the search belongs to that answer. So it lists what it allows Ann, and when an answer of hers ends, all that was
 // listed since shortly before it began guards that answer.
-import { isTracked } from '../call/async-context.ts'
+
 import type { Asker } from '../call/call.ts'
 import { type Moment, tick } from '../limits/tick.ts'
 import type { Receipt } from '../wasm/rules.ts'
+import { isTracked } from './async-context.ts'
 import type { Note } from './notes.ts'
 import { peopleOf } from './people.ts'
 import { SourceList } from './source-list.ts'

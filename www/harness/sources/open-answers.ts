@@ -1,9 +1,9 @@
 import type { Bytes } from '../bytes.ts'
-import { current } from '../call/async-context.ts'
 import type { Asker } from '../call/call.ts'
 import type { Reader } from '../call/reader.ts'
 import type { Principal } from '../types.ts'
 import type { SourceAccumulator } from './accumulator.ts'
+import { current } from './async-context.ts'
 import type { Listing } from './guards.ts'
 import type { ModelCalls } from './model-calls.ts'
 

@@ -1,0 +1,108 @@
+//! Parts of a receipt that come in a body: as lines that follow in a stream, or inside the records of a back end.
+
+use crate::framing::Framing;
+use crate::json::Json;
+use crate::reason::{Reason, Refusal};
+use crate::text::text_of;
+
+const COMMENT: &str = "mayread-receipt";
+const MEMBER: &str = "mayread_receipt";
+
+/// The JSON of the part that a line holds, or `None` for a line of content.
+///
+/// A line that is meant as a part is never content, however wrong it is, as it may name withheld documents.
+pub fn part_in_line(framing: Framing, line: &[u8]) -> Result<Option<String>, Refusal> {
+    let text = text_of(line);
+    let trimmed = text.trim_start_matches('\u{feff}').trim_ascii();
+    let (part, is_in_place) = match (in_comment(trimmed), in_member(trimmed)?) {
+        (Some(part), _) => (part.into(), framing == Framing::Events && trimmed.starts_with(':')),
+        (_, Some(part)) => (part, matches!(framing, Framing::Lines | Framing::Json)),
+        _ if shows_part(trimmed) => (String::new(), false),
+        _ => return Ok(None),
+    };
+    // In plain text, a model could write such a line itself.
+    if !is_in_place {
+        return Err(malformed("a receipt follows as a comment in text/event-stream, or as a line in NDJSON"));
+    }
+    std::str::from_utf8(line).map_err(|_| not_utf8())?;
+    check_names(&part).map(|()| Some(part))
+}
+
+/// `JSON.parse` keeps the last of two members with one name, and so would lose a list of sources.
+pub fn check_names(json: &str) -> Result<(), Refusal> {
+    match Json::parse(json).repeats_a_name() {
+        true => Err(malformed("the JSON that a receipt is read from has one name twice in an object")),
+        false => Ok(()),
+    }
+}
+
+/// The JSON objects and arrays among the records in `bytes`, which are a whole body or whole records of a stream.
+/// A number that JavaScript would round is given as a string, since it may be an id.
+pub fn records(declared: Framing, bytes: &[u8]) -> Result<Vec<String>, Refusal> {
+    let text = match (declared, std::str::from_utf8(bytes)) {
+        (Framing::File | Framing::Binary, _) | (Framing::Other, Err(_)) => return Ok(Vec::new()),
+        (_, text) => text.map_err(|_| not_utf8())?.trim_start_matches('\u{feff}'),
+    };
+    let framing = if declared.is_stream() { declared } else { declared.or_sniffed(text) };
+    let mut records = Vec::new();
+    // A client may read a last record that has no ending, so that one counts too.
+    framing.split(&[text, "\n\n"].concat(), &mut |record| {
+        let json = Json::parse(record.data);
+        if json.root().is_object() || json.root().is_array() {
+            check_names(record.data)?;
+            records.push(json.with_long_numbers_quoted());
+        } else if begins_as_json(record.data) {
+            return Err(malformed("a record that a receipt is read from is not whole JSON"));
+        }
+        Ok(())
+    })?;
+    Ok(records)
+}
+
+fn in_comment(line: &str) -> Option<&str> {
+    let (name, rest) = line.strip_prefix(':').unwrap_or(line).trim_ascii_start().split_at_checked(COMMENT.len())?;
+    name.eq_ignore_ascii_case(COMMENT).then(|| rest.trim_start_matches([':', ' ', '\t']))
+}
+
+/// A part that a library has wrapped: in an event's `data:`, as an event's name, or inside another object.
+fn shows_part(line: &str) -> bool {
+    let is_named = |value: &str| in_comment(value).is_some() || value.trim_ascii().eq_ignore_ascii_case(MEMBER);
+    // In a JSON string, which is where a model's text is, the quote would have a backslash before it.
+    let is_member = |(at, _): (usize, &str)| match line.as_bytes().split_at(at + MEMBER.len()).1.trim_ascii_start() {
+        [b'"' | b'\'', rest @ ..] => {
+            matches!(rest.trim_ascii_start(), [b':', rest @ ..] if rest.trim_ascii_start().starts_with(b"{"))
+        }
+        _ => false,
+    };
+    let in_data = |data: &str| in_comment(data.trim_ascii_start()).is_some_and(|rest| rest.starts_with('{'));
+    line.match_indices(MEMBER).any(is_member)
+        || line.strip_prefix("data:").is_some_and(in_data)
+        || line.strip_prefix("event:").is_some_and(is_named)
+}
+
+fn in_member(line: &str) -> Result<Option<String>, Refusal> {
+    let Some(inside) = line.strip_prefix(['{', '"']) else { return Ok(None) };
+    let json = Json::parse(line);
+    let part = json.root().field(MEMBER);
+    // A line that broke off, that is one of several, or that Python's `str` made of a dict, still shows what it was meant to be.
+    let begins_as_part = inside.trim_start_matches([' ', '"', '\'']).starts_with(MEMBER) && json.root().is_absent();
+    match (part.is_absent(), json.root().members().count()) {
+        (true, _) if !begins_as_part => Ok(None),
+        (false, 1) => Ok(Some(part.raw().into())),
+        _ => Err(malformed("a line with mayread_receipt must be whole JSON, with no other member")),
+    }
+}
+
+fn begins_as_json(text: &str) -> bool {
+    let mut start = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
+    matches!((start.next(), start.next()), (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')))
+}
+
+/// Replacing such bytes would turn two ids into one.
+fn not_utf8() -> Refusal {
+    malformed("a receipt in a body must be UTF-8")
+}
+
+pub(super) fn malformed(detail: &str) -> Refusal {
+    Refusal { reason: Reason::InvalidReceipt, detail: Some(detail.into()), name: None }
+}

@@ -1,0 +1,94 @@
+import type { Asker } from '../call/call.ts'
+import { MayreadError } from '../error.ts'
+import { unknownName } from '../options.ts'
+import * as copy from '../wasm/copy.ts'
+import type { Reply } from '../wasm/rules.ts'
+import { CODES, callPart } from './call-part.ts'
+
+/** Runs a rule that needs the authorizer: once to learn which ids to ask about, and again with the reply. */
+export async function withReply<Verdict extends object>(
+  caller: Asker,
+  rule: (reply?: Reply) => Verdict | { ask: string[] },
+): Promise<Exclude<Verdict, { ask: string[] }>> {
+  const first = rule()
+  return ('ask' in first ? rule(await ask(caller, first.ask)) : first) as Exclude<Verdict, { ask: string[] }>
+}
+
+/** Asks the authorizer and the catalog at once. Their reply serves this one decision and is never kept. */
+export async function ask(caller: Asker, ids: string[]): Promise<Reply> {
+  const { gate, reader } = caller
+  // Each part gets a list of its own, to sort or empty as it likes.
+  const asking = callPart(caller, 'authorize', (io) => gate.authorize(reader.principal, [...ids], io))
+  const [allowed, listed] = gate.catalog ? await Promise.all([asking, askCatalog(caller, ids)]) : [await asking]
+  return copyReply(caller, ids, allowed, listed)
+}
+
+/**
+ * The current versions of an answer's sources, from those who keep them. No answer is released on this reply.
+ * For a receipt that has versions, the authorizer may be one that has not been asked yet.
+ */
+export async function askVersions(caller: Asker, ids: string[], hasVersions: boolean): Promise<Reply> {
+  const { authorizerKeepsVersions, catalog } = caller.gate
+  if (ids.length === 0)
+    return { tenantId: caller.reader.identity.tenantId, granted: [], denied: [], versions: [], catalog: undefined }
+  if (authorizerKeepsVersions || (hasVersions && !catalog)) return ask(caller, ids)
+  return copyReply(caller, ids, ids, await askCatalog(caller, ids))
+}
+
+async function askCatalog(caller: Asker, ids: string[]): Promise<unknown> {
+  const { catalog } = caller.gate
+  return catalog && callPart(caller, 'catalog', (io) => catalog(caller.reader.principal, [...ids], io))
+}
+
+/** Nonsense is a failure, so that it is not taken for a denial. */
+function copyReply({ gate, reader }: Asker, ids: string[], allowed: unknown, listed: unknown): Reply {
+  function copied<T>(part: 'authorize' | 'catalog', read: () => T): T {
+    try {
+      return copy.reading(CODES[part], `what ${part} gave`, read)
+    } catch (error) {
+      gate.onError(error, part)
+      throw error
+    }
+  }
+  const { granted, versions } = copied('authorize', () => copyGrants(ids, allowed))
+  gate.authorizerKeepsVersions ||= versions.length > 0
+  const isGranted = new Set(granted)
+  const denied = ids.filter((id) => !isGranted.has(id))
+  const catalog = gate.catalog && copied('catalog', () => copyRows(ids, listed))
+  return { tenantId: reader.identity.tenantId, granted, denied, versions, catalog }
+}
+
+function copyGrants(ids: string[], allowed: unknown): Pick<Reply, 'granted' | 'versions'> {
+  const versions: Reply['versions'] = []
+  const idOf = (item: unknown): unknown => {
+    // An item with any other field is refused: `allowed: false` could be one.
+    if (!copy.isObject(item) || unknownName(item, { id: true, version: true })) return item
+    const [id, version] = [item.id, copy.version(item.version)]
+    if (version !== undefined) versions.push([copy.text(id), version])
+    return id
+  }
+  const granted = copy.grantedOf(ids, copy.isList(allowed, copy.MAX_GRANTS) ? allowed.map(idOf) : allowed)
+  if (granted && (granted.length > 0 || !isKeyedByOthers(allowed))) return { granted, versions }
+  const expected = 'an array or a Set of ids, as strings, or an array of { id, version } with no other field'
+  throw new MayreadError('authorizer_failed', `authorize must give ${expected}`)
+}
+
+function copyRows(ids: string[], listed: unknown): NonNullable<Reply['catalog']> {
+  const malformed = (): MayreadError =>
+    new MayreadError('catalog_failed', 'catalog must give a Map from id, as a string, to { tenantId, version? }')
+  if (!(listed instanceof Map)) throw malformed()
+  const rows: NonNullable<Reply['catalog']> = []
+  for (const id of ids) {
+    const row: unknown = listed.get(id) ?? undefined
+    if (copy.isObject(row)) rows.push([id, copy.text(row.tenantId), copy.version(row.version)])
+    else if (row !== undefined) throw malformed()
+  }
+  if (rows.length === 0 && isKeyedByOthers(listed)) throw malformed()
+  return rows
+}
+
+/** Keyed by numbers or objects, a `Set` or a `Map` would deny every id, for ever and without a word. */
+function isKeyedByOthers(reply: unknown): boolean {
+  const key: unknown = reply instanceof Set || reply instanceof Map ? reply.keys().next().value : undefined
+  return copy.isNumeric(key) || copy.isObject(key)
+}
