@@ -8,7 +8,7 @@ use crate::gate::admit::NotShared;
 use crate::gate::keys::Level;
 use crate::json::spelling::{Names, names};
 use crate::json::write::quote;
-use crate::matching::explain::is_label;
+
 use crate::reason::Reason;
 use serde::Deserialize;
 use tsify::Tsify;
@@ -46,6 +46,7 @@ pub struct Missed {
     pub differs: Vec<String>,
     pub is_new_each_time: bool,
     pub is_same_question: bool,
+    pub is_label: bool,
 }
 
 /// The cause and its remedy, if a setting or a line of code would mend it. Requests with one cause get the same text.
@@ -189,16 +190,16 @@ fn for_differences(missed: &Missed, dialect: Dialect) -> Option<String> {
             }
             ("reader", Some(NotShared::GroupsUnknown)) => "To share within groups, give each principal its groups.",
             ("body", _) if missed.level == Level::Model => {
-                "A time or a person's name in the prompt is the usual reason. A tool can give those when the model needs them."
+                "Unless it is the documents that differ, a time or a person's name in the prompt is the usual reason. A tool can give those when the model needs them."
             }
-            _ if is_label(name) && missed.is_new_each_time && missed.level == Level::Answer => {
+            _ if missed.is_label && missed.is_new_each_time && missed.level == Level::Answer => {
                 labels.push(rest);
                 continue;
             }
             ("header", _) if NEGOTIATED.contains(&rest) => return None,
             ("body", _) if TURNS.has(rest.split('.').next().unwrap_or_default()) => return None,
             ("header" | "cookie" | "host" | "attributes" | "revisions" | "query" | "body", _)
-                if missed.is_same_question && (missed.is_new_each_time || is_label(name)) =>
+                if missed.is_same_question && (missed.is_new_each_time || missed.is_label) =>
             {
                 "The gate cannot know whether that shapes the answer, so each value has answers of its own. See The key in docs/caching.md."
             }
@@ -206,8 +207,12 @@ fn for_differences(missed: &Missed, dialect: Dialect) -> Option<String> {
         };
         remedies.extend((!remedies.contains(&remedy)).then_some(remedy));
     }
-    let ignore =
-        ["That is new on every request and only labels it, so ", &add("ignore", &labels, dialect), "."].concat();
+    let ignore = [
+        "That is new on every request, even seconds apart. If it only labels the request, ",
+        &add("ignore", &labels, dialect),
+        ".",
+    ]
+    .concat();
     remedies.extend((!labels.is_empty()).then_some(ignore.as_str()));
     let names: Vec<_> = missed.differs.iter().map(|name| quoted(name)).collect();
     Some(["requests that are otherwise alike differ in ", &names.join(" and "), ". ", &remedies.join(" ")].concat())

@@ -11,14 +11,9 @@ pub fn sha256(bytes: &[u8]) -> [u8; 32] {
 
 /// In lower case.
 pub fn hex(bytes: &[u8]) -> String {
-    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
-    let pairs: Vec<_> = bytes.iter().map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect();
-    String::from_utf8(pairs.into_flattened()).unwrap_or_default()
-}
-
-pub fn from_hex(text: &str) -> Option<Vec<u8>> {
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    text.as_bytes().chunks(2).map(|pair| Some((16 * digit(pair.first()?)? + digit(pair.get(1)?)?) as u8)).collect()
+    // `hex::encode` collects characters one by one, which takes several times as long.
+    let mut digits = vec![0; 2 * bytes.len()];
+    hex::encode_to_slice(bytes, &mut digits).ok().and_then(|()| String::from_utf8(digits).ok()).unwrap_or_default()
 }
 
 /// What a key is the hash of. Each field follows its length, so that no two lists of fields give the same bytes.

@@ -109,9 +109,26 @@ impl Framing {
     }
 }
 
-/// Takes a line that ends in CRLF, LF or CR.
+/// Where each whole line in these bytes ends, or `by_event` each event. A CR at their very end may yet be followed by its LF.
+pub fn record_ends(bytes: &[u8], by_event: bool) -> Vec<usize> {
+    let (mut ends, mut start) = (Vec::new(), 0);
+    let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+    while let Some((length, with_ending)) = bytes.get(start..).and_then(line_lengths) {
+        start += with_ending;
+        ends.extend((length == 0 || !by_event).then_some(start));
+    }
+    ends
+}
+
+/// The length of the first line, without and with its CRLF, LF or CR.
+fn line_lengths(bytes: &[u8]) -> Option<(usize, usize)> {
+    let length = bytes.iter().position(|byte| matches!(byte, b'\r' | b'\n'))?;
+    Some((length, length + if bytes.get(length..)?.starts_with(b"\r\n") { 2 } else { 1 }))
+}
+
 fn next_line<'a>(rest: &mut &'a str) -> Option<&'a str> {
-    let (line, after) = rest.split_at_checked(rest.bytes().position(|byte| matches!(byte, b'\r' | b'\n'))?)?;
-    *rest = after.strip_prefix("\r\n").or(after.get(1..))?;
+    let (length, with_ending) = line_lengths(rest.as_bytes())?;
+    let line = rest.get(..length)?;
+    *rest = rest.get(with_ending..)?;
     Some(line)
 }

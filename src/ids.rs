@@ -1,23 +1,31 @@
-//! A list of distinct ids, so that a policy engine is asked about each one once.
+//! A list of distinct texts, each of which is found quickly. A policy engine, for one, is asked about each id once.
+//!
+//! This is the one sorted map of the rules, as each further kind of map would add kilobytes to the module.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Ids<'a> {
     list: Vec<&'a str>,
-    set: BTreeSet<&'a str>,
+    positions: BTreeMap<&'a str, usize>,
 }
 
 impl<'a> Ids<'a> {
-    /// Gives whether it was new.
-    pub fn add(&mut self, id: &'a str) -> bool {
-        let is_new = self.set.insert(id);
-        self.list.extend(is_new.then_some(id));
-        is_new
+    /// Gives its position in the list, whether or not it is new.
+    pub fn add(&mut self, id: &'a str) -> usize {
+        let position = *self.positions.entry(id).or_insert(self.list.len());
+        if position == self.list.len() {
+            self.list.push(id);
+        }
+        position
+    }
+
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.positions.get(id).copied()
     }
 
     pub fn contains(&self, id: &str) -> bool {
-        self.set.contains(id)
+        self.position(id).is_some()
     }
 
     /// In the order of first mention.
@@ -26,7 +34,7 @@ impl<'a> Ids<'a> {
     }
 
     pub fn sorted(&self) -> Vec<&'a str> {
-        self.set.iter().copied().collect()
+        self.positions.keys().copied().collect()
     }
 
     pub fn to_vec(&self) -> Vec<String> {

@@ -45,7 +45,7 @@ pub mod similar;
 pub mod text;
 pub mod url;
 
-#[cfg(all(target_arch = "wasm32", feature = "gate"))]
+#[cfg(all(target_arch = "wasm32", any(feature = "core", feature = "gate")))]
 pub mod wasm;
 #[cfg(all(target_arch = "wasm32", feature = "similar"))]
 pub mod wasm_similar;

@@ -4,7 +4,7 @@ use crate::gate::keys::Level;
 use crate::history::{HistorySearch, Side};
 use crate::json::write::{array, quote};
 use crate::matching::MatchOptions;
-use crate::matching::words::Compose;
+use crate::matching::words::Unicode;
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 
@@ -41,9 +41,9 @@ impl Route {
     }
 
     /// This route's options for matching.
-    pub fn match_options(&self, compose: Compose) -> MatchOptions<'_> {
+    pub fn match_options(&self, unicode: Unicode) -> MatchOptions<'_> {
         let Self { by_wording, ignore, question, .. } = self;
-        MatchOptions { by_wording: *by_wording, drops_message_ids: *by_wording, ignore, question, compose }
+        MatchOptions { by_wording: *by_wording, drops_message_ids: *by_wording, ignore, question, unicode }
     }
 
     /// A search for history in one place, which heeds this route's `ignore`.

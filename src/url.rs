@@ -18,18 +18,5 @@ pub fn media_type(value: &str) -> &str {
 
 /// A name or a value of a query or a form, without its escapes.
 pub fn decoded(text: &str) -> Vec<u8> {
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    let (mut rest, mut bytes) = (text.as_bytes(), Vec::new());
-    while let [first, after @ ..] = rest {
-        rest = after;
-        if let (b'%', [high, low, after @ ..]) = (first, after)
-            && let (Some(high), Some(low)) = (digit(high), digit(low))
-        {
-            bytes.push((16 * high + low) as u8);
-            rest = after;
-        } else {
-            bytes.push(if *first == b'+' { b' ' } else { *first });
-        }
-    }
-    bytes
+    percent_encoding::percent_decode_str(&text.replace('+', " ")).collect()
 }

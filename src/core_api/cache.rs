@@ -1,6 +1,6 @@
 //! `put` and `getAuthorized`.
 
-use super::key::{MAX_FIELD, Scope, query_digest};
+use super::key::{MAX_FIELD, Scope};
 use crate::error::Error;
 use crate::release::{Entry, Standing, is_time};
 use crate::text::{Limit, sorted_set};
@@ -34,19 +34,19 @@ impl CoreEntry {
         Ok(())
     }
 
-    /// The answer, if the release rule frees it. `granted` are those of its sources that the caller is allowed.
-    pub fn release(&self, scope: &Scope, query: &str, granted: &[String], now: f64) -> Option<&str> {
-        self.check_content().and(scope.check()).ok()?;
-        // The key alone is never trusted: the entry must itself carry this question and scope.
-        if self.scope.json(&self.query_digest) != scope.json(&query_digest(query).ok()?) {
-            return None;
+    /// Whether the release rule frees its answer for the request with this `key`. `granted` says for each of its sources
+    /// whether the caller is allowed it.
+    pub fn is_released(&self, key: &str, granted: &[u8], now: f64) -> bool {
+        // That the entry lies under the key is never trusted: its own question and scope must give that key.
+        if self.check_content().is_err() || self.scope.key_of_digest(&self.query_digest) != key {
+            return false;
         }
         let used = self.source_ids.iter().map(|id| (id.as_str(), None)).collect();
-        let standing = |id: &str| match granted.iter().any(|it| it == id) {
+        let standing = |id: &str| match self.source_ids.iter().zip(granted).any(|(it, yes)| it == id && *yes == 1) {
             true => Standing::Readable(None),
             false => Standing::Unreadable,
         };
-        Entry::new(self.answer.as_str(), self.expires_at, used, Vec::new())?.release(now, &standing).ok()
+        Entry::new((), self.expires_at, used, Vec::new()).is_some_and(|entry| entry.release(now, &standing).is_ok())
     }
 
     fn check_content(&self) -> Result<(), Error> {

@@ -37,7 +37,11 @@ pub fn query_digest(query: &str) -> Result<String, Error> {
 impl Scope {
     pub fn key(&self, query: &str) -> Result<String, Error> {
         self.check()?;
-        Ok(hex(&sha256(&self.json(&query_digest(query)?))))
+        Ok(self.key_of_digest(&query_digest(query)?))
+    }
+
+    pub(super) fn key_of_digest(&self, query_digest: &str) -> String {
+        hex(&sha256(&self.json(query_digest)))
     }
 
     pub fn check(&self) -> Result<(), Error> {
@@ -57,8 +61,9 @@ impl Scope {
     }
 
     /// What a key is the hash of: compact JSON with sorted keys, which any language can write.
-    pub fn json(&self, query_digest: &str) -> Vec<u8> {
-        let mut json = b"{\"corpus_revision\":".to_vec();
+    fn json(&self, query_digest: &str) -> Vec<u8> {
+        let mut json = Vec::with_capacity(512);
+        json.extend(b"{\"corpus_revision\":");
         quote(&mut json, &self.corpus_revision);
         if let Some(groups) = &self.groups {
             json.extend(b",\"groups\":");

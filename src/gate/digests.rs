@@ -7,6 +7,7 @@ use super::keys::{Keys, Topic};
 use crate::encoding::{Fields, hex};
 use crate::json::Json;
 use crate::matching::wording;
+use crate::matching::words::Unicode;
 use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use sha2::Sha256;
@@ -32,31 +33,26 @@ pub struct Digests {
 }
 
 impl Digests {
-    /// `body_digest` stands for the question if the topic has no text.
-    pub fn new(
-        secret: &str,
-        tenant_id: &str,
-        topic: &Topic,
-        body_digest: &[u8],
-        inputs: Fields,
-        keys: &Keys,
-    ) -> Option<Self> {
+    pub fn new(secret: &str, tenant_id: &str, question: Fields, inputs: Fields, keys: &Keys) -> Option<Self> {
         let keyed = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).ok()?;
         let digest = |fields: Fields| {
-            let mac = keyed.clone().chain_update(fields.and(tenant_id).and("log digest").bytes()).finalize();
+            let mac = keyed.clone().chain_update(fields.and(tenant_id).bytes()).finalize();
             hex(mac.into_bytes().get(..DIGEST_BYTES).unwrap_or_default())
         };
-        let worded = topic
-            .text
-            .as_deref()
-            .map(|text| wording::of(&Json::parse(text).root().text().unwrap_or(text.into()), str::to_owned));
-        let question = Fields::new(&topic.place).and(topic.turns.to_le_bytes());
         Some(Self {
             key_id: digest(Fields::new("key id")),
-            question: digest(question.and(worded.as_ref().map_or(body_digest, String::as_bytes))),
+            question: digest(question),
             inputs: digest(inputs),
             own: digest(Fields::new(&keys.own)),
             shared: keys.shared.as_ref().map(|key| digest(Fields::new(key))),
         })
     }
+}
+
+/// The same for two wordings of a question. `body_digest` stands for the question if the topic has no text.
+pub fn question_of(topic: &Topic, body_digest: &[u8], unicode: Unicode) -> Fields {
+    let worded =
+        topic.text.as_deref().map(|text| wording::of(&Json::parse(text).root().text().unwrap_or(text.into()), unicode));
+    let place = Fields::new("question").and(&topic.place).and(topic.turns.to_le_bytes());
+    place.and(worded.as_ref().map_or(body_digest, String::as_bytes))
 }

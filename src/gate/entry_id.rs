@@ -4,10 +4,16 @@
 //! the tenant and the nonce. So without the secret, an id tests no guess at a question, and no two ids can be compared.
 
 use super::record::NONCE_BYTES;
-use crate::encoding::{Fields, from_hex, hex};
+use crate::encoding::{Fields, hex};
 
 /// The start of the digest of a question's topic. Two questions with one tag are purged together.
 pub type QuestionTag = [u8; 8];
+
+/// The tag of a request's question, and the one that it had in record format 2, where it depended on all of the request.
+pub fn read_tags(question_tags: &str) -> [QuestionTag; 2] {
+    let mut tags = [QuestionTag::default(); 2];
+    hex::decode_to_slice(question_tags, tags.as_flattened_mut()).map_or(Default::default(), |()| tags)
+}
 
 const CHECK_BYTES: usize = 4;
 
@@ -26,7 +32,7 @@ impl EntryIds<'_> {
 
     /// `None` unless this secret made the id, for this tenant.
     pub fn question_of(self, entry_id: &str) -> Option<QuestionTag> {
-        let bytes = from_hex(entry_id)?;
+        let bytes = hex::decode(entry_id).ok()?;
         let (nonce, rest) = bytes.split_at_checked(NONCE_BYTES)?;
         let tag: QuestionTag = self.masked(nonce, rest.first_chunk::<8>()?).try_into().ok()?;
         (self.entry_id(nonce, &tag) == entry_id).then_some(tag)

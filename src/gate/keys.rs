@@ -1,10 +1,11 @@
 //! Which records a request may be answered from.
 
 use super::MAX_ID;
-use super::digests::Digests;
+use super::digests::{Digests, question_of};
 use super::entry_id::{EntryIds, QuestionTag};
-use crate::encoding::{Bytes, Fields, sha256};
+use crate::encoding::{Fields, hex};
 use crate::error::Error;
+use crate::matching::words::Unicode;
 use crate::text::{Limit, sorted_set};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
@@ -27,11 +28,9 @@ pub struct Keys {
 #[serde(rename_all = "camelCase")]
 pub struct RequestKeys {
     pub keys: Keys,
-    /// What an entry's id has of its question.
-    pub question_tag: Bytes,
-    /// The same in record format 2, where it depended on all of the request, and the key of its generation.
-    pub former_tag: Bytes,
-    pub former_generation: String,
+    /// What an entry's id has of its question, as [`super::entry_id::read_tags`] reads it.
+    pub question_tags: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub digests: Option<Digests>,
 }
 
@@ -65,23 +64,25 @@ pub struct Identity {
     pub attributes: String,
 }
 
-/// All of a key but who asks.
-#[derive(Clone, Debug, Default, Deserialize, Tsify)]
+/// What a request adds to its keys.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Subject {
     /// Method, URL and headers, or the name of a cached function.
     pub head: String,
-    pub body: Bytes,
-    /// Whether `body` is the SHA-256 of a long one.
-    pub is_hashed: bool,
+    pub topic: Topic,
+    pub level: Level,
+}
+
+/// Who asks, and what their gate adds to each key.
+#[derive(Clone, Debug, Deserialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct KeyScope {
+    pub identity: Identity,
     /// In the order of [`REVISIONS`].
     pub revisions: Vec<Option<String>>,
     pub share: Share,
-    pub topic: Topic,
-    #[serde(default)]
-    pub level: Level,
     /// Present if the request's decision is wanted, and so needs [`Digests`].
-    #[tsify(optional)]
     pub digest_secret: Option<String>,
 }
 
@@ -101,22 +102,34 @@ const REVISIONS: [&str; 4] =
     ["revisions.policyRevision", "revisions.corpusRevision", "revisions.retrievalProfile", "revisions.promptVersion"];
 
 impl Identity {
-    /// Checks a principal, and gives a text that two have in common exactly if they have the same private entries.
-    pub fn fingerprint(&self) -> Result<String, Error> {
+    pub fn check(&self) -> Result<(), Error> {
         IDENTITY.name("principal.tenantId", &self.tenant_id)?;
         IDENTITY.name("principal.principalId", &self.principal_id)?;
-        IDENTITY.groups("principal.groups", &self.groups)?;
-        Ok(self.with_traits(Fields::new("reader").and(&self.tenant_id).and(&self.principal_id)).key())
+        IDENTITY.groups("principal.groups", &self.groups)
     }
 
-    /// Every key of an entry has the tenant in it.
-    pub fn store_keys(&self, subject: &Subject) -> Result<RequestKeys, Error> {
-        check_revisions(&subject.revisions)?;
-        let body_digest = if subject.is_hashed { &subject.body[..] } else { &sha256(&subject.body) };
-        let question = Fields::new(&self.tenant_id).and(&subject.head).and(body_digest);
+    /// Whether both have the same private entries.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let fields = |it: &Self| it.with_traits(Fields::new(&it.tenant_id).and(&it.principal_id));
+        fields(self).bytes() == fields(other).bytes()
+    }
+
+    fn with_traits(&self, fields: Fields) -> Fields {
+        let groups = self.groups.as_deref().map(sorted_set);
+        let fields = fields.and(&self.attributes).and([u8::from(groups.is_some())]);
+        groups.into_iter().flatten().fold(fields, Fields::and)
+    }
+}
+
+impl KeyScope {
+    /// Every key of an entry has the tenant in it. `body_digest` is the SHA-256 of what counts of the body.
+    pub fn keys(&self, subject: &Subject, body_digest: &[u8], unicode: Unicode) -> Result<RequestKeys, Error> {
+        let Self { identity, revisions, share, digest_secret } = self;
+        check_revisions(revisions)?;
+        let question = Fields::new(&identity.tenant_id).and(&subject.head).and(body_digest);
         // A revision is never empty, so an absent one has a form of its own.
         let question =
-            subject.revisions.iter().map(|it| it.as_deref().unwrap_or_default()).fold(question, Fields::and).digest();
+            revisions.iter().map(|it| it.as_deref().unwrap_or_default()).fold(question, Fields::and).digest();
         let entry = |mode: &str| Fields::new(mode).and(question);
         let tag_of = |digest: [u8; 32]| -> QuestionTag { digest.first_chunk().copied().unwrap_or_default() };
         let Topic { place, text, .. } = &subject.topic;
@@ -126,47 +139,34 @@ impl Identity {
                 .and(text.as_ref().map_or(body_digest, String::as_bytes))
                 .digest(),
         );
-        let (own, shared) = match (subject.level, subject.share) {
+        let (own, shared) = match (subject.level, *share) {
             // The prompt holds all that groups and attributes could have changed. A call that shares has no entry of its own.
             (Level::Model, Share::Tenant) => (entry("no reply"), Some(entry("shared reply"))),
-            (Level::Model, _) => (entry("reply").and(&self.principal_id), None),
+            (Level::Model, _) => (entry("reply").and(&identity.principal_id), None),
             (Level::Answer, share) => {
                 let shared = match share {
-                    Share::Groups if self.groups.is_some() => Some(self.with_traits(entry("groups"))),
-                    Share::Tenant if matches!(self.attributes.as_str(), "" | "{}") => Some(entry("tenant")),
+                    Share::Groups if identity.groups.is_some() => Some(identity.with_traits(entry("groups"))),
+                    Share::Tenant if matches!(identity.attributes.as_str(), "" | "{}") => Some(entry("tenant")),
                     // An attribute may say which workspace or plan an answer is for.
-                    Share::Tenant => Some(entry("tenant").and(&self.attributes)),
+                    Share::Tenant => Some(entry("tenant").and(&identity.attributes)),
                     _ => None,
                 };
-                (self.with_traits(entry("principal").and(&self.principal_id)), shared)
+                (identity.with_traits(entry("principal").and(&identity.principal_id)), shared)
             }
         };
         let keys = Keys {
-            tenant_generation: generation_key(subject.level, &self.tenant_id, None),
-            principal_generation: generation_key(subject.level, &self.tenant_id, Some(&self.principal_id)),
-            question_generation: question_key(&self.tenant_id, tag),
+            tenant_generation: generation_key(subject.level, &identity.tenant_id, None),
+            principal_generation: generation_key(subject.level, &identity.tenant_id, Some(&identity.principal_id)),
+            question_generation: question_key(&identity.tenant_id, tag),
             own: own.key(),
             shared: shared.map(Fields::key),
         };
-        let former_generation = question_key(&self.tenant_id, tag_of(question));
-        let digests = subject.digest_secret.as_ref().and_then(|secret| {
+        let digests = digest_secret.as_ref().and_then(|secret| {
             let inputs =
-                entry("inputs").and(if subject.level == Level::Answer { self.attributes.as_str() } else { "" });
-            Digests::new(secret, &self.tenant_id, &subject.topic, body_digest, inputs, &keys)
+                entry("inputs").and(if subject.level == Level::Answer { identity.attributes.as_str() } else { "" });
+            Digests::new(secret, &identity.tenant_id, question_of(&subject.topic, body_digest, unicode), inputs, &keys)
         });
-        Ok(RequestKeys {
-            keys,
-            digests,
-            question_tag: tag.to_vec().into(),
-            former_tag: tag_of(question).to_vec().into(),
-            former_generation,
-        })
-    }
-
-    fn with_traits(&self, fields: Fields) -> Fields {
-        let groups = self.groups.as_deref().map(sorted_set);
-        let fields = fields.and(&self.attributes).and([u8::from(groups.is_some())]);
-        groups.into_iter().flatten().fold(fields, Fields::and)
+        Ok(RequestKeys { keys, digests, question_tags: hex(&[tag, tag_of(question)].concat()) })
     }
 }
 
@@ -206,7 +206,7 @@ pub fn purge_keys(target: &PurgeTarget, secrets: &[String]) -> Result<Vec<String
     Ok(vec![question_key(tenant_id, tag.ok_or_else(|| Error::new("unknown_entry", "purge.entryId", problem))?)])
 }
 
-fn question_key(tenant_id: &str, tag: QuestionTag) -> String {
+pub(super) fn question_key(tenant_id: &str, tag: QuestionTag) -> String {
     Fields::new("question generation").and(tenant_id).and(tag).key()
 }
 

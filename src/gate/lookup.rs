@@ -1,12 +1,13 @@
 //! A lookup: which stored entries are worth a call to the authorizer, and which of them the release rule then frees.
 
 use super::directory;
-use super::keys::Level;
+use super::entry_id::{EntryIds, QuestionTag};
+use super::keys::{Level, question_key};
 use super::receipt::{Receipt, Terms};
 use super::record::{Cost, Kind, Record, StoredEntry};
 use super::reply::Reply;
 use super::snapshot::Snapshot;
-use crate::encoding::Bytes;
+
 use crate::error::Error;
 use crate::ids::Ids;
 use crate::reason::Reason;
@@ -27,6 +28,8 @@ pub struct LookupOptions {
     pub max_age: Option<f64>,
     /// Whether anyone will read the [`Check`]s.
     pub wants_checks: bool,
+    /// The same for a hit's receipt and its cost.
+    pub wants_receipt: bool,
     #[serde(default)]
     pub level: Level,
 }
@@ -35,53 +38,40 @@ pub struct LookupOptions {
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum LookupVerdict {
     /// The ids of every live entry, so that one call to the authorizer serves.
-    Ask {
-        ask: Vec<String>,
-    },
-    /// An entry of an earlier format is there. Read the store again, with the former generation.
-    ReadAgain {
-        with_former: bool,
-    },
+    Ask { ask: Vec<String> },
+    /// An entry of an earlier format is there. Read the store again, with the former generation that is under this key.
+    ReadAgain { former_generation: String },
     Hit {
         released: Released,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        #[tsify(optional)]
         checks: Vec<Check>,
     },
     /// `reason` is that of the entry that would have been preferred. Further views may be listed under `directory_key`.
-    Miss {
-        reason: Reason,
-        checks: Vec<Check>,
-        directory_key: Option<String>,
-    },
+    Miss { reason: Reason, checks: Vec<Check>, directory_key: Option<String> },
 }
 
 /// Where an answer lies that the release rule has freed. Nothing else tells the harness that.
 #[derive(Debug, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Released {
-    pub entry: EntryName,
+    pub entry_id: String,
     pub shared: bool,
     /// The position in [`Snapshot::held`] of its record, or `None` for the handover.
     pub held_index: Option<usize>,
     pub start: usize,
     pub end: usize,
-    pub receipt: Receipt,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<Receipt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<Cost>,
-}
-
-/// What an entry's id is made from, beside the question.
-#[derive(Debug, Serialize, Tsify)]
-#[serde(rename_all = "camelCase")]
-pub struct EntryName {
-    pub nonce: Bytes,
-    /// It keeps the id that it had in an earlier format.
-    pub is_former: bool,
 }
 
 /// How one entry fared, for the operator.
 #[derive(Debug, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Check {
-    pub entry: EntryName,
+    pub entry_id: String,
     pub shared: bool,
     pub reason: Reason,
     pub sources: Vec<CheckedSource>,
@@ -106,11 +96,12 @@ struct Offer<'a> {
 pub fn look_up(
     snapshot: &Snapshot,
     options: &LookupOptions,
+    (ids, [tag, former_tag]): (EntryIds, [QuestionTag; 2]),
     reply: Option<&Reply>,
     now: f64,
 ) -> Result<LookupVerdict, Error> {
     let Some((offers, first_refusal)) = offers(snapshot, options, now) else {
-        return Ok(LookupVerdict::ReadAgain { with_former: true });
+        return Ok(LookupVerdict::ReadAgain { former_generation: question_key(ids.tenant_id, former_tag) });
     };
     if reply.is_none() {
         let ask = offers.iter().flat_map(|offer| offer.stored.ids()).collect::<Ids>().to_vec();
@@ -125,20 +116,22 @@ pub fn look_up(
         stored.ids().try_for_each(|id| standings.of(id).map(drop))?;
         let standing = |id: &str| standings.of(id).unwrap_or(Standing::Disputed);
         let verdict = entry.release(now, &standing);
-        let name = || EntryName { nonce: stored.nonce(), is_former: stored.kind == Kind::Former };
+        // An entry of an earlier format keeps the id that it had.
+        let entry_id = ids.entry_id(stored.nonce(), if stored.kind == Kind::Former { &former_tag } else { &tag });
         if options.wants_checks {
             let sources = entry.verdicts(&standing).enumerate().map(|(position, (id, role, verdict))| {
                 let is_guard = role == Role::Used && position >= stored.own_counts.0;
                 CheckedSource { id: id.into(), role: if is_guard { Role::Guard } else { role }, verdict }
             });
             let reason = verdict.clone().err().unwrap_or(Reason::Released);
-            checks.push(Check { entry: name(), shared, reason, sources: sources.collect() });
+            checks.push(Check { entry_id: entry_id.clone(), shared, reason, sources: sources.collect() });
         }
         match verdict {
             Ok(Range { start, end }) => {
-                let (entry, receipt, cost) = (name(), receipt_of(&stored, shared, expires_at), stored.cost);
+                let receipt = options.wants_receipt.then(|| receipt_of(&stored, shared, expires_at));
+                let cost = stored.cost.filter(|_| options.wants_receipt);
                 return Ok(LookupVerdict::Hit {
-                    released: Released { entry, shared, held_index, start, end, receipt, cost },
+                    released: Released { entry_id, shared, held_index, start, end, receipt, cost },
                     checks,
                 });
             }

@@ -5,7 +5,7 @@ use super::{MAX_ID, MAX_IDS};
 use crate::error::Error;
 use crate::ids::Ids;
 use crate::reason::Reason;
-use crate::text::{Limit, is_text, sorted_set};
+use crate::text::{is_text, sorted_set};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 
@@ -46,24 +46,32 @@ pub struct Terms {
 pub struct GivenReceipt {
     pub used: Vec<Source>,
     pub withheld: Option<Vec<String>>,
-    pub private: Option<bool>,
-    pub store: Option<bool>,
+    /// Both are `true` or `false` as text, so that a value of another type can be refused here.
+    pub private: Option<String>,
+    pub store: Option<String>,
 }
 
 impl GivenReceipt {
     pub fn checked(self) -> Result<Receipt, Error> {
-        let limit @ Limit(_, code) = Limit(MAX_ID, "invalid_receipt");
+        let code = "invalid_receipt";
+        let check_id = |field: &str, id: &str| {
+            let problem = "must be an array of ids. An id is a string of 1 to 1024 code points, so convert a number";
+            is_text(id, MAX_ID).then_some(()).ok_or_else(|| Error::new(code, field, problem))
+        };
+        let flag = |field: &str, flag: Option<String>| {
+            flag.map(|it| it.parse::<bool>().map_err(|_| Error::new(code, field, "must be true or false"))).transpose()
+        };
         for (id, version) in &self.used {
-            limit.text("receipt.used", id)?;
+            check_id("receipt.used", id)?;
             if version.as_ref().is_some_and(|version| !is_text(version, MAX_ID)) {
                 return Err(Error::new(code, "receipt.used", "has a version that is neither text nor a whole number"));
             }
         }
-        self.withheld.iter().flatten().try_for_each(|id| limit.text("receipt.withheld", id))?;
+        self.withheld.iter().flatten().try_for_each(|id| check_id("receipt.withheld", id))?;
         let terms = Terms {
             withheld_unknown: self.withheld.is_none(),
-            private: self.private == Some(true),
-            refusal: (self.store == Some(false)).then_some(Reason::NoStore),
+            private: flag("receipt.private", self.private)? == Some(true),
+            refusal: (flag("receipt.store", self.store)? == Some(false)).then_some(Reason::NoStore),
             ..Terms::default()
         };
         Ok(Receipt { used: self.used, withheld: self.withheld.unwrap_or_default(), terms, ..Receipt::default() })

@@ -3,7 +3,7 @@
 //! The answers are never copied into the module: an entry says where its answer lies.
 //! `docs/formats.md` gives the layout.
 
-use crate::encoding::{Bytes, Cursor, write_bytes, write_count};
+use crate::encoding::{Cursor, write_bytes, write_count};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use tsify::Tsify;
@@ -107,8 +107,8 @@ impl Record {
 
 impl<'a> StoredEntry<'a> {
     /// The random part of its id.
-    pub fn nonce(&self) -> Bytes {
-        self.id.get(..NONCE_BYTES).unwrap_or(self.id).to_vec().into()
+    pub fn nonce(&self) -> &'a [u8] {
+        self.id.get(..NONCE_BYTES).unwrap_or(self.id)
     }
 
     /// When the origin was called, if the entry says.

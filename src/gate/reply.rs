@@ -2,10 +2,10 @@
 
 use super::MAX_ID;
 use crate::error::Error;
+use crate::ids::Ids;
 use crate::release::Standing;
 use crate::text::is_text;
 use serde::Deserialize;
-use std::collections::BTreeMap;
 use tsify::Tsify;
 
 /// Their replies, looked up for each id that was put to them.
@@ -24,31 +24,37 @@ pub struct Reply {
 }
 
 /// The standing of each id that a [`Reply`] is about, and of no other.
-pub struct Standings<'a>(BTreeMap<&'a str, Standing<'a>>);
+#[derive(Default)]
+pub struct Standings<'a> {
+    ids: Ids<'a>,
+    /// In the order of the ids.
+    standings: Vec<Standing<'a>>,
+}
 
 impl Reply {
     /// Readable means allowed, and listed under the reader's tenant. A malformed version fails every id.
     pub fn standings(&self) -> Result<Standings<'_>, Error> {
-        let mut listed = BTreeMap::new();
+        let mut listed = Standings::default();
         for (id, _, version) in self.catalog.iter().flatten().filter(|(_, tenant, _)| *tenant == self.tenant_id) {
-            listed.insert(
-                id.as_str(),
-                at_version(version.as_deref(), "catalog_failed", "catalog must give { tenantId, version }")?,
-            );
+            listed
+                .set(id, at_version(version.as_deref(), "catalog_failed", "catalog must give { tenantId, version }")?);
         }
         let unlisted = if self.catalog.is_some() { Standing::Unreadable } else { Standing::Readable(None) };
-        let mut standings = BTreeMap::new();
+
+        let mut standings = Standings::default();
         for id in &self.granted {
-            standings.insert(id.as_str(), listed.get(id.as_str()).copied().unwrap_or(unlisted));
+            standings.set(id, listed.get(id).unwrap_or(unlisted));
         }
         for (id, version) in &self.versions {
             let given = at_version(Some(version), "authorizer_failed", "authorize must give { id, version }")?;
-            standings.entry(id).and_modify(|standing| *standing = standing.and(given));
+            if let Some(standing) = standings.get(id) {
+                standings.set(id, standing.and(given));
+            }
         }
         for id in &self.denied {
-            standings.insert(id, Standing::Unreadable);
+            standings.set(id, Standing::Unreadable);
         }
-        Ok(Standings(standings))
+        Ok(standings)
     }
 }
 
@@ -56,10 +62,7 @@ impl<'a> Standings<'a> {
     /// Fails if the reply is not about this id: a withheld id that was never put to the authorizer would otherwise pass
     /// for one that it denied.
     pub fn of(&self, id: &str) -> Result<Standing<'a>, Error> {
-        self.0
-            .get(id)
-            .copied()
-            .ok_or_else(|| Error::new("authorizer_failed", "authorize", "was not asked about a source"))
+        self.get(id).ok_or_else(|| Error::new("authorizer_failed", "authorize", "was not asked about a source"))
     }
 
     pub fn is_readable(&self, id: &str) -> Result<bool, Error> {
@@ -68,7 +71,18 @@ impl<'a> Standings<'a> {
 
     /// The current version of a readable id, if it is known.
     pub fn version_of(&self, id: &str) -> Option<&'a str> {
-        if let Some(Standing::Readable(version)) = self.0.get(id) { *version } else { None }
+        if let Some(Standing::Readable(version)) = self.get(id) { version } else { None }
+    }
+
+    fn get(&self, id: &str) -> Option<Standing<'a>> {
+        self.standings.get(self.ids.position(id)?).copied()
+    }
+
+    fn set(&mut self, id: &'a str, standing: Standing<'a>) {
+        match self.standings.get_mut(self.ids.add(id)) {
+            Some(earlier) => *earlier = standing,
+            None => self.standings.push(standing),
+        }
     }
 }
 

@@ -55,6 +55,16 @@ impl Held {
         self.with_question(&self.question_generation, shared)
     }
 
+    /// Which of the tenant's, the principal's and the question's generation is missing or damaged, and so has to be written.
+    pub fn lacking(&self) -> [bool; 3] {
+        let is_whole = |generation: &Option<Bytes>| generation.as_ref().and_then(whole).is_some();
+        [
+            !is_whole(&self.tenant_generation),
+            !is_whole(&self.principal_generation),
+            of_question(&self.question_generation).is_none(),
+        ]
+    }
+
     /// Whether an entry has met no purge. A lost generation counts as one, or an eviction could undo a purge.
     pub fn is_current(&self, entry: &StoredEntry, shared: bool) -> bool {
         let is_bound = |generations: Option<Vec<u8>>| generations.as_deref() == Some(entry.generations);
@@ -71,14 +81,23 @@ impl Held {
     }
 
     fn with_question(&self, question: &Option<Bytes>, shared: bool) -> Option<Vec<u8>> {
-        let question = question.as_ref().filter(|it| it.len() >= GENERATION_BYTES)?;
-        Some([&self.of_asker(shared)?[..], question].concat())
+        Some([&self.of_asker(shared)?[..], of_question(question)?].concat())
     }
 
     fn of_asker(&self, shared: bool) -> Option<Vec<u8>> {
         let principal = if shared { &[] } else { whole(self.principal_generation.as_ref()?)? };
         Some([whole(self.tenant_generation.as_ref()?)?, principal].concat())
     }
+}
+
+/// How many random bytes a new generation has. One more marks a question's generation as written by a purge, for the
+/// entries and replies that are not bound to it.
+pub fn generation_length(is_question_purge: bool) -> usize {
+    GENERATION_BYTES + usize::from(is_question_purge)
+}
+
+fn of_question(generation: &Option<Bytes>) -> Option<&[u8]> {
+    generation.as_deref().map(Vec::as_slice).filter(|it| it.len() >= GENERATION_BYTES)
 }
 
 fn whole(generation: &Bytes) -> Option<&[u8]> {

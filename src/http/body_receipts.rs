@@ -1,23 +1,65 @@
-//! Parts of a receipt that come in a body: as lines that follow in a stream, or inside the records of a back end.
+//! Receipts that come in a body: as lines that follow in a stream, or inside the records of a back end.
 
 use crate::framing::Framing;
 use crate::json::Json;
 use crate::reason::{Reason, Refusal};
 use crate::text::text_of;
+use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 
 const COMMENT: &str = "mayread-receipt";
 const MEMBER: &str = "mayread_receipt";
 
-/// The JSON of the part that a line holds, or `None` for a line of content.
+/// What the lines since the last blank one have been, in a stream whose receipt follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Tsify)]
+#[serde(rename_all = "snake_case")]
+pub enum EventSoFar {
+    #[default]
+    Empty,
+    Receipts,
+    /// The data of an event whose name says that it is a receipt belongs to that receipt.
+    MalformedReceipt,
+    Content,
+}
+
+#[derive(Debug, Default, Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadLine {
+    pub event: EventSoFar,
+    /// Whether the client gets it.
+    pub is_content: bool,
+    /// Its JSON, if it is a receipt, or else what is wrong with it if it was meant as one.
+    pub receipt: Option<String>,
+    pub malformed: Option<Refusal>,
+}
+
+/// Reads the next line of a body whose receipt follows.
+pub fn read_line(framing: Framing, line: &[u8], event: EventSoFar) -> ReadLine {
+    use EventSoFar::*;
+    let is_events = framing == Framing::Events;
+    if is_events && matches!(line, [b'\r' | b'\n', ..]) {
+        // The blank line after a receipt that stood alone goes with it, so that the client sees no trace of one.
+        return ReadLine { is_content: matches!(event, Empty | Content), ..ReadLine::default() };
+    }
+    let unless_in_content = |next| if event == Content { Content } else { next };
+    match receipt_in_line(framing, line) {
+        Ok(None) if is_events && event == MalformedReceipt => ReadLine { event, ..ReadLine::default() },
+        Ok(None) => ReadLine { event: Content, is_content: true, ..ReadLine::default() },
+        Ok(receipt) => ReadLine { event: unless_in_content(Receipts), receipt, ..ReadLine::default() },
+        Err(it) => ReadLine { event: unless_in_content(MalformedReceipt), malformed: Some(it), ..ReadLine::default() },
+    }
+}
+
+/// The JSON of the receipt that a line holds, or `None` for a line of content.
 ///
-/// A line that is meant as a part is never content, however wrong it is, as it may name withheld documents.
-pub fn part_in_line(framing: Framing, line: &[u8]) -> Result<Option<String>, Refusal> {
+/// A line that is meant as a receipt is never content, however wrong it is, as it may name withheld documents.
+fn receipt_in_line(framing: Framing, line: &[u8]) -> Result<Option<String>, Refusal> {
     let text = text_of(line);
     let trimmed = text.trim_start_matches('\u{feff}').trim_ascii();
-    let (part, is_in_place) = match (in_comment(trimmed), in_member(trimmed)?) {
-        (Some(part), _) => (part.into(), framing == Framing::Events && trimmed.starts_with(':')),
-        (_, Some(part)) => (part, matches!(framing, Framing::Lines | Framing::Json)),
-        _ if shows_part(trimmed) => (String::new(), false),
+    let (receipt, is_in_place) = match (in_comment(trimmed), in_member(trimmed)?) {
+        (Some(receipt), _) => (receipt.into(), framing == Framing::Events && trimmed.starts_with(':')),
+        (_, Some(receipt)) => (receipt, matches!(framing, Framing::Lines | Framing::Json)),
+        _ if shows_receipt(trimmed) => (String::new(), false),
         _ => return Ok(None),
     };
     // In plain text, a model could write such a line itself.
@@ -25,7 +67,10 @@ pub fn part_in_line(framing: Framing, line: &[u8]) -> Result<Option<String>, Ref
         return Err(malformed("a receipt follows as a comment in text/event-stream, or as a line in NDJSON"));
     }
     std::str::from_utf8(line).map_err(|_| not_utf8())?;
-    check_names(&part).map(|()| Some(part))
+    if Json::parse(&receipt).root().is_absent() {
+        return Err(malformed("a receipt must be JSON on one line"));
+    }
+    check_names(&receipt).map(|()| Some(receipt))
 }
 
 /// `JSON.parse` keeps the last of two members with one name, and so would lose a list of sources.
@@ -64,8 +109,8 @@ fn in_comment(line: &str) -> Option<&str> {
     name.eq_ignore_ascii_case(COMMENT).then(|| rest.trim_start_matches([':', ' ', '\t']))
 }
 
-/// A part that a library has wrapped: in an event's `data:`, as an event's name, or inside another object.
-fn shows_part(line: &str) -> bool {
+/// A receipt that a library has wrapped: in an event's `data:`, as an event's name, or inside another object.
+fn shows_receipt(line: &str) -> bool {
     let is_named = |value: &str| in_comment(value).is_some() || value.trim_ascii().eq_ignore_ascii_case(MEMBER);
     // In a JSON string, which is where a model's text is, the quote would have a backslash before it.
     let is_member = |(at, _): (usize, &str)| match line.as_bytes().split_at(at + MEMBER.len()).1.trim_ascii_start() {
@@ -83,12 +128,12 @@ fn shows_part(line: &str) -> bool {
 fn in_member(line: &str) -> Result<Option<String>, Refusal> {
     let Some(inside) = line.strip_prefix(['{', '"']) else { return Ok(None) };
     let json = Json::parse(line);
-    let part = json.root().field(MEMBER);
+    let receipt = json.root().field(MEMBER);
     // A line that broke off, that is one of several, or that Python's `str` made of a dict, still shows what it was meant to be.
-    let begins_as_part = inside.trim_start_matches([' ', '"', '\'']).starts_with(MEMBER) && json.root().is_absent();
-    match (part.is_absent(), json.root().members().count()) {
-        (true, _) if !begins_as_part => Ok(None),
-        (false, 1) => Ok(Some(part.raw().into())),
+    let begins_as_receipt = inside.trim_start_matches([' ', '"', '\'']).starts_with(MEMBER) && json.root().is_absent();
+    match (receipt.is_absent(), json.root().members().count()) {
+        (true, _) if !begins_as_receipt => Ok(None),
+        (false, 1) => Ok(Some(receipt.raw().into())),
         _ => Err(malformed("a line with mayread_receipt must be whole JSON, with no other member")),
     }
 }

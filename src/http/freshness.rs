@@ -4,10 +4,8 @@ use super::cache_control::CacheControl;
 use super::headers::{Headers, list};
 use crate::gate::receipt::Terms;
 
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-
 /// What a response's cache headers say of its lifetime and its privacy.
-pub fn terms(headers: Headers, allowed: &CacheControl, is_events: bool) -> Terms {
+pub fn terms(headers: &Headers, allowed: &CacheControl, is_events: bool) -> Terms {
     let date = http_date(headers.value("date"));
     // An answer for its asker alone is not in a shared cache, which is what `s-maxage` speaks to.
     let stated = match (allowed.shared_max_age, allowed.max_age) {
@@ -34,24 +32,7 @@ pub fn terms(headers: Headers, allowed: &CacheControl, is_events: bool) -> Terms
     }
 }
 
-/// Seconds since 1970, from any of the three forms of RFC 9110, 5.6.7. They differ in their order alone.
+/// In seconds since 1970.
 fn http_date(text: &str) -> Option<f64> {
-    let words: Vec<_> = text.split([' ', ',', '-', ':']).filter(|word| !word.is_empty()).collect();
-    let (day, month, year, time) = match words[..] {
-        [_, day, month, year, hour, minute, second, "GMT" | "UTC"] => (day, month, year, [hour, minute, second]),
-        [_, month, day, hour, minute, second, year] => (day, month, year, [hour, minute, second]),
-        _ => return None,
-    };
-    let number = |word: &str| word.parse::<u16>().ok().map(i64::from);
-    let month = MONTHS.iter().position(|name| month.eq_ignore_ascii_case(name))? as i64;
-    let year = match number(year)? {
-        short @ ..70 => short + 2000,
-        short @ ..100 => short + 1900,
-        year => year,
-    };
-    // Counted from March, a year has its leap day at its end.
-    let (year, month) = if month < 2 { (year - 1, month + 10) } else { (year, month - 2) };
-    let days = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + number(day)? - 719_469;
-    let [hour, minute, second] = time.map(number);
-    Some((((days * 24 + hour?) * 60 + minute?) * 60 + second?) as f64)
+    Some(httpdate::parse_http_date(text).ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_secs() as f64)
 }

@@ -5,27 +5,31 @@ use crate::url::media_type;
 /// Each with its name in lower case.
 pub type HeaderList = Vec<(String, String)>;
 
-#[derive(Clone, Copy)]
-pub struct Headers<'a>(pub &'a [(String, String)]);
+pub struct Headers<'a>(pub Vec<(&'a str, &'a str)>);
 
 impl<'a> Headers<'a> {
-    pub fn get(self, name: &str) -> Option<&'a str> {
-        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    /// `lines` has `name:value` and a line feed for each. As one text, they cross from JavaScript in one copy.
+    pub fn parse(lines: &'a str) -> Self {
+        Self(lines.split('\n').filter_map(|line| line.split_once(':')).collect())
     }
 
-    pub fn value(self, name: &str) -> &'a str {
+    pub fn get(&self, name: &str) -> Option<&'a str> {
+        self.0.iter().find(|(own, _)| *own == name).map(|(_, value)| *value)
+    }
+
+    pub fn value(&self, name: &str) -> &'a str {
         self.get(name).unwrap_or_default()
     }
 
-    pub fn names(self) -> impl Iterator<Item = &'a str> {
-        self.0.iter().map(|(name, _)| name.as_str())
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().map(|(name, _)| *name)
     }
 
-    pub fn media_type(self) -> String {
+    pub fn media_type(&self) -> String {
         media_type(self.value("content-type")).to_ascii_lowercase()
     }
 
-    pub fn is_encoded(self) -> bool {
+    pub fn is_encoded(&self) -> bool {
         list(self.value("content-encoding")).any(|coding| coding != "identity")
     }
 }

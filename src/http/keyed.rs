@@ -1,12 +1,12 @@
 //! What a request's headers and cookies add to its key: all of them, but for those in [`unkeyed`] and in `ignore`.
 
-use super::headers::list;
+use super::headers::{Headers, list};
 use super::unkeyed;
 use crate::json::Json;
 use crate::matching::paths::HOST;
 use crate::route::Route;
 use crate::url::media_type;
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
 /// These have a place in every key, whether or not a request has them.
 const ALWAYS: [&str; 2] = ["accept", "content-type"];
@@ -18,33 +18,57 @@ const MAX_LANGUAGES: usize = 64;
 pub const COOKIE: &str = "cookie.";
 
 /// A header or a cookie that counts. One that [`ALWAYS`] or `vary` names may be absent.
-pub type Keyed = (String, Option<String>);
+pub struct Keyed<'a> {
+    pub name: Cow<'a, str>,
+    pub value: Option<Cow<'a, str>>,
+}
 
 /// In the order of the key. `credential` is the header that says who asks, and `host` that of the URL.
-pub fn keyed(headers: &[(String, String)], credential: &str, host: &str, route: &Route) -> Vec<Keyed> {
-    let mut found: BTreeMap<String, Option<String>> = route.vary.iter().map(|name| (name.clone(), None)).collect();
-    for (name, value) in headers {
-        if name == "content-type" && route.rewrites && media_type(value).eq_ignore_ascii_case("multipart/form-data") {
+pub fn keyed<'a>(headers: &Headers<'a>, credential: &str, host: &str, route: &'a Route) -> Vec<Keyed<'a>> {
+    let mut found = Vec::with_capacity(8);
+    found.extend(ALWAYS.map(|name| Keyed { name: name.into(), value: None }));
+    for name in &route.vary {
+        entry(&mut found, name.into());
+    }
+    for &(name, value) in &headers.0 {
+        let counted = match name {
             // A form's boundary is random. Where the form counts by its bytes, those hold it.
-            found.insert(name.clone(), Some(media_type(value).into()));
-        } else if route.vary.contains(name) {
-            found.insert(name.clone(), Some(value.clone()));
-        } else if name == "cookie" && !route.ignores(name) {
-            for (name, value) in cookies(value).filter(|(name, _)| !unkeyed::is_cookie(name)) {
-                // Servers differ on which of two cookies with one name they take, so both count, in order.
-                found.entry([COOKIE, name].concat()).or_default().get_or_insert_default().extend([value, ";"]);
+            "content-type" if route.rewrites && media_type(value).eq_ignore_ascii_case("multipart/form-data") => {
+                Some(media_type(value).into())
             }
-        } else if name == "authorization" && name != credential {
-            found.insert(name.clone(), Some(value.clone()));
-        } else if name != credential
-            && let Some(value) = counted(name, value, host, route)
+            _ if route.vary.iter().any(|it| it == name) => Some(value.into()),
+            "cookie" if !route.ignores(name) => {
+                for (name, value) in cookies(value).filter(|(name, _)| !unkeyed::is_cookie(name)) {
+                    // Servers differ on which of two cookies with one name they take, so both count, in order.
+                    if let Some(values) = entry(&mut found, [COOKIE, name].concat().into()) {
+                        values.get_or_insert_default().to_mut().extend([value, ";"]);
+                    }
+                }
+                None
+            }
+            _ if name == credential => None,
+            "authorization" => Some(value.into()),
+            _ => counted(name, value, host, route),
+        };
+        if let Some(counted) = counted
+            && let Some(value) = entry(&mut found, name.into())
         {
-            found.insert(name.clone(), Some(value));
+            *value = Some(counted);
         }
     }
-    let always = ALWAYS.map(|name| (name.to_string(), found.remove(name).flatten()));
-    let all = always.into_iter().chain(found).filter(|(name, _)| !route.ignores(name));
-    all.collect()
+    found.retain(|it| !route.ignores(&it.name));
+    found
+}
+
+/// The value under a name, which is added if it is new. After [`ALWAYS`], the names are kept sorted.
+fn entry<'a, 'b>(found: &'b mut Vec<Keyed<'a>>, name: Cow<'a, str>) -> Option<&'b mut Option<Cow<'a, str>>> {
+    let sorted_position =
+        || ALWAYS.len() + found.get(ALWAYS.len()..).unwrap_or_default().partition_point(|it| it.name < name);
+    let position = ALWAYS.iter().position(|it| *it == name).unwrap_or_else(sorted_position);
+    if found.get(position).is_none_or(|it| it.name != name) {
+        found.insert(position, Keyed { name, value: None });
+    }
+    found.get_mut(position).map(|it| &mut it.value)
 }
 
 /// Whether two requests with one key had the same value of a header that a response's `Vary` names.
@@ -53,7 +77,7 @@ pub fn is_in_key(name: &str, route: &Route) -> bool {
 }
 
 /// What counts of a header, if anything does.
-fn counted(name: &str, value: &str, host: &str, route: &Route) -> Option<String> {
+fn counted<'a>(name: &str, value: &'a str, host: &str, route: &Route) -> Option<Cow<'a, str>> {
     // A framework may build the URL from its own address, and then these alone say which tenant's site was asked.
     let other_host = |it: &str| !route.ignores(HOST) && !it.eq_ignore_ascii_case(host);
     let kept = match name {
@@ -75,7 +99,7 @@ fn counted(name: &str, value: &str, host: &str, route: &Route) -> Option<String>
         }
         _ => return (!unkeyed::is_header(name)).then(|| value.into()),
     };
-    Some(kept).filter(|kept| !kept.is_empty() || value.is_empty())
+    Some(Cow::from(kept)).filter(|kept| !kept.is_empty() || value.is_empty())
 }
 
 /// The tags in order of preference. Node's `fetch` sends `*`, which says no more than no header does.

@@ -15,4 +15,5 @@ pub mod pins;
 mod replayed;
 pub mod request;
 pub mod response;
+mod table;
 mod unkeyed;

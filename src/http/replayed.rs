@@ -1,6 +1,7 @@
 //! Which of the origin's headers a hit is sent with.
 
-use super::unkeyed::{is_listed, is_trace};
+use super::table::fits;
+use super::unkeyed::is_trace;
 
 /// These say how to read the answer, and nothing about who asked for it, so a shared entry keeps them too.
 const DESCRIBE_THE_ANSWER: [&str; 10] = [
@@ -40,7 +41,7 @@ const NEVER: &[&str] = &[
 
 /// Whether a header, in lower case, may be stored at all.
 pub fn is_replayable(name: &str) -> bool {
-    !(is_listed(name, NEVER) || is_trace(name) || is_outer_cache_header(name))
+    !(NEVER.iter().any(|pattern| fits(name, pattern)) || is_trace(name) || is_outer_cache_header(name))
 }
 
 /// Whether a shared entry keeps a header. Any other may say something about the person who asked.

@@ -1,7 +1,7 @@
 //! What a request's method, URL and headers ask of the cache, and what of them goes into its key.
 
 use super::cache_control::CacheControl;
-use super::headers::{HeaderList, Headers, list};
+use super::headers::{Headers, list};
 use super::keyed::{COOKIE, Keyed, cookies, keyed};
 use super::{operations, path, unkeyed};
 use crate::gate::keys::Level;
@@ -13,7 +13,7 @@ use crate::model::Api;
 use crate::reason::{Reason, Refusal};
 use crate::route::Route;
 use crate::url::{media_type, path_of, without_origin};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tsify::Tsify;
 
 #[derive(Clone, Debug, Default, Deserialize, Tsify)]
@@ -22,50 +22,46 @@ pub struct RequestHead {
     pub method: String,
     pub url: String,
     pub has_body: bool,
-    pub headers: HeaderList,
+    /// As [`Headers::parse`] reads them.
+    pub headers: String,
     /// The header that `bearer` took the token from.
     pub credential: Option<String>,
     /// A JSON object of the query's parameters, with those that hold a JSON object parsed.
     pub query: String,
 }
 
-#[derive(Debug, PartialEq, Serialize, Tsify)]
-#[serde(untagged, rename_all_fields = "camelCase")]
-pub enum RequestVerdict {
-    /// `route` is what advice calls the request's route. It holds no id or question.
-    Bypass { route: String, refusal: Refusal },
-    /// Its body may still say otherwise.
-    Cacheable {
-        route: String,
-        /// All of its key but the body.
-        head: String,
-        /// The client wants a new answer, for itself.
-        regenerate: bool,
-        /// In seconds, the age of the oldest answer that the client will take.
-        max_age: Option<f64>,
-        /// Whether its body has to be read as a form, to be searched for history.
-        is_form: bool,
-    },
+/// A request that may be cached, unless its body says otherwise.
+#[derive(Debug, Default)]
+pub struct Cacheable {
+    /// All of its key but the body.
+    pub head: String,
+    /// The client wants a new answer, for itself.
+    pub regenerate: bool,
+    /// In seconds, the age of the oldest answer that the client will take.
+    pub max_age: Option<f64>,
+    /// Whether its body has to be read as a form, to be searched for history.
+    pub is_form: bool,
 }
 
 impl RequestHead {
     /// The headers and cookies that are in its key.
-    pub fn keyed(&self, route: &Route) -> Vec<Keyed> {
+    pub fn keyed<'a>(&self, headers: &Headers<'a>, route: &'a Route) -> Vec<Keyed<'a>> {
         let origin = self.url.strip_suffix(without_origin(&self.url)).unwrap_or_default();
         // A provider's credential says nothing of who asks, but may choose a project, its models and its filters.
         let usual = (route.level == Level::Answer).then_some("authorization");
         let credential = self.credential.as_deref().or(usual).unwrap_or_default();
-        keyed(&self.headers, credential, origin.rsplit('/').next().unwrap_or_default(), route)
+        keyed(headers, credential, origin.rsplit('/').next().unwrap_or_default(), route)
+    }
+
+    /// What advice calls its route. That holds no id or question.
+    pub fn route_name(&self) -> String {
+        [&self.method, " ", &path::pattern(path_of(&self.url))].concat()
     }
 }
 
-pub fn judge_request(request: &RequestHead, route: &Route) -> RequestVerdict {
-    let name = || [&request.method, " ", &path::pattern(path_of(&request.url))].concat();
-    cacheable(request, route, name).unwrap_or_else(|refusal| RequestVerdict::Bypass { route: name(), refusal })
-}
-
-fn cacheable(request: &RequestHead, route: &Route, name: impl Fn() -> String) -> Result<RequestVerdict, Refusal> {
-    let (method, headers) = (&request.method, Headers(&request.headers));
+/// The error is the reason to bypass the cache.
+pub fn judge_request(request: &RequestHead, headers: &Headers, route: &Route) -> Result<Cacheable, Refusal> {
+    let method = &request.method;
     let is_model = route.level == Level::Model;
     if is_model && (method != "POST" || Api::of(path_of(&request.url)).is_none()) {
         return Err(Reason::OtherEndpoint.into());
@@ -85,9 +81,11 @@ fn cacheable(request: &RequestHead, route: &Route, name: impl Fn() -> String) ->
         let detail = Some("the path names history that the server holds".into());
         return Err(Refusal { reason: Reason::ServerHistory, detail, name: Some(PATH.into()) });
     }
-    let keyed = request.keyed(route);
+    let keyed = request.keyed(headers, route);
     search_headers(headers, &keyed, route)?;
-    route.search(Side::Request, "the query parameter").fields(Json::parse(&request.query).root())?;
+    if !request.query.is_empty() {
+        route.search(Side::Request, "the query parameter").fields(Json::parse(&request.query).root())?;
+    }
     // It is not inflated, so it could name history unseen, unless the user's `key` says what counts of it.
     let is_searched = request.has_body && !route.custom_key;
     if is_searched && headers.is_encoded() {
@@ -95,19 +93,19 @@ fn cacheable(request: &RequestHead, route: &Route, name: impl Fn() -> String) ->
     }
     // Chromium sends `max-age=0` with every form that a person submits.
     let max_age = directives.max_age.filter(|_| !(method == "POST" && headers.value("sec-fetch-mode") == "navigate"));
-    Ok(RequestVerdict::Cacheable {
-        route: name(),
+    Ok(Cacheable {
         head: head(request, &keyed, route),
         regenerate: (directives.no_cache && !(wants_events && method == "GET")) || max_age == Some(0.0),
         max_age,
         is_form: is_searched
+            && !is_model
             && matches!(&*headers.media_type(), "application/x-www-form-urlencoded" | "multipart/form-data"),
     })
 }
 
 /// What is not in the key is not searched, so an analytics session is no history.
-fn search_headers(headers: Headers, keyed: &[Keyed], route: &Route) -> Result<(), Refusal> {
-    for (name, _) in keyed.iter().filter(|(name, value)| value.is_some() && !name.starts_with(COOKIE)) {
+fn search_headers(headers: &Headers, keyed: &[Keyed], route: &Route) -> Result<(), Refusal> {
+    for Keyed { name, .. } in keyed.iter().filter(|it| it.value.is_some() && !it.name.starts_with(COOKIE)) {
         route.search(Side::Request, "the header").name(name)?;
     }
     for (name, _) in cookies(headers.value("cookie")) {
@@ -132,7 +130,7 @@ fn head(request: &RequestHead, keyed: &[Keyed], route: &Route) -> String {
         Route { by_wording: true, .. } => "wording",
         _ => "body",
     };
-    let mut json = Vec::new();
+    let mut json = Vec::with_capacity(512);
     for (before, text) in [(b'[', kind), (b',', &request.method), (b',', url)] {
         json.push(before);
         quote(&mut json, text);
@@ -141,9 +139,9 @@ fn head(request: &RequestHead, keyed: &[Keyed], route: &Route) -> String {
         route.write_paths(&mut json);
     }
     json.push(b',');
-    array(&mut json, keyed, |json, (name, _)| quote(json, name));
+    array(&mut json, keyed, |json, it| quote(json, &it.name));
     json.push(b',');
-    array(&mut json, keyed, |json, (_, value)| match value {
+    array(&mut json, keyed, |json, it| match &it.value {
         Some(value) => quote(json, value),
         None => json.extend(b"null"),
     });

@@ -23,7 +23,8 @@ const HARMLESS_VARY: [&str; 2] = ["accept-encoding", "origin"];
 #[derive(Clone, Debug, Deserialize, Tsify)]
 pub struct ResponseHead {
     pub status: usize,
-    pub headers: HeaderList,
+    /// As [`Headers::parse`] reads them.
+    pub headers: String,
 }
 
 #[derive(Debug, PartialEq, Serialize, Tsify)]
@@ -60,7 +61,7 @@ pub struct Storable {
 }
 
 pub fn judge_response(response: &ResponseHead, route: &Route) -> ResponseVerdict {
-    let headers = Headers(&response.headers);
+    let headers = &Headers::parse(&response.headers);
     let framing = Framing::of(&headers.media_type());
     let follows = headers.value(RECEIPT).trim_ascii().eq_ignore_ascii_case("follows");
     let (receipt, malformed) = split(headers.get(RECEIPT).filter(|_| !follows).map(check_header).transpose());
@@ -96,14 +97,15 @@ fn check_header(header: &str) -> Result<String, Refusal> {
     check_names(header).map(|()| header.into())
 }
 
-fn storable(status: usize, headers: Headers, framing: Framing, route: &Route) -> Result<Storable, Refusal> {
+fn storable(status: usize, headers: &Headers, framing: Framing, route: &Route) -> Result<Storable, Refusal> {
     let allowed = CacheControl::parse(headers.value("cache-control"));
     if status != 200 {
         return Err(Reason::Status.into());
     }
     // A provider's cache headers speak to browsers, and its other headers to the first caller alone.
     if route.level == Level::Model && !headers.is_encoded() {
-        let own_headers: Vec<_> = headers.0.iter().filter(|(name, _)| name == "content-type").cloned().collect();
+        let own_headers: Vec<_> =
+            headers.get("content-type").map(|it| ("content-type".into(), it.into())).into_iter().collect();
         return Ok(Storable { shared_headers: own_headers.clone(), own_headers, terms: Terms::default() });
     }
     // Common server libraries put `no-store` on every event stream.
@@ -120,10 +122,11 @@ fn storable(status: usize, headers: Headers, framing: Framing, route: &Route) ->
         return Err(Reason::Encoded.into());
     }
     let mut own_headers = Vec::new();
-    for (name, value) in headers.0 {
+    for &(name, value) in &headers.0 {
         // An id that `ignore` lists is still that of one conversation, so a hit does not repeat it.
         let is_history = route.search(Side::Answer, "the answer's header").name(name)?;
-        own_headers.extend((!is_history && replayed::is_replayable(name)).then(|| (name.clone(), value.clone())));
+        own_headers
+            .extend((!is_history && replayed::is_replayable(name)).then(|| (name.to_string(), value.to_string())));
     }
     Ok(Storable {
         shared_headers: own_headers

@@ -3,9 +3,11 @@
 //! Left out on purpose, as apps do choose answers by them: a client's country or city, what a proxy says of the host,
 //! path or user, API versions and flags, and cookies that route a visitor to a canary. `docs/caching.md` gives the sources.
 
+use super::table::{Table, sorted};
+
 /// A `*` stands for any text. It follows a vendor's own prefix, so that it cannot take a header of the app's.
 #[rustfmt::skip]
-const HEADERS: &[&str] = &[
+const HEADERS: Table = Table(&sorted([
     // The usual credential, which `identify` has turned into a principal
     "authorization", "proxy-authorization",
 
@@ -47,11 +49,11 @@ const HEADERS: &[&str] = &[
 
     // Analytics
     "x-posthog-*",
-];
+]));
 
 /// Trace and request ids. Responses have them too.
 #[rustfmt::skip]
-const TRACES: &[&str] = &[
+const TRACES: Table = Table(&sorted([
     "request-id", "x-request-id", "x-requestid", "client-request-id", "x-client-request-id", "x-ms-client-request-id",
     "x-ms-request-id", "x-amzn-requestid", "x-nf-request-id", "fly-request-id", "x-kong-request-id", "x-railway-request-id",
     "x-appgw-trace-id", "correlation-id", "x-correlation-id", "x-correlationid", "x-ms-correlation-id", "x-trace-id",
@@ -61,14 +63,14 @@ const TRACES: &[&str] = &[
     "x-dtreferer", "x-instana-*", "request-context", "x-ms-request-root-id", "x-cloud-trace-context",
     "function-execution-id", "x-invocation-id", "x-amz-cf-id", "x-azure-ref", "x-arr-log-id", "cf-ray", "rndr-id",
     "x-vercel-id",
-];
+]));
 
 /// The members of `baggage` that tracers add. An app may put its tenant beside them.
-const BAGGAGE: &[&str] = &["sentry-*", "langsmith-*", "langfuse*", "session.id", "dd-*"];
+const BAGGAGE: Table = Table(&sorted(["sentry-*", "langsmith-*", "langfuse*", "session.id", "dd-*"]));
 
 /// By their exact spelling, as a cookie's name has letter case.
 #[rustfmt::skip]
-const COOKIES: &[&str] = &[
+const COOKIES: Table = Table(&sorted([
     // Analytics, advertising and support widgets
     "_ga", "_ga_*", "_gid", "_gat", "_gat_*", "_gali", "_gac_*", "_gcl_*", "_dc_gtm_*", "__utm*", "__gads", "__gpi",
     "__eoi", "FPID", "FPLC", "FPAU", "_fbp", "_fbc", "_uetsid", "_uetvid", "_ttp", "_clck", "_clsk", "AMP_*",
@@ -82,32 +84,21 @@ const COOKIES: &[&str] = &[
     "ApplicationGatewayAffinity*", "ASLBSA*", "INGRESSCOOKIE", "BIGipServer*", "heroku-session-affinity", "__cflb",
     "__cf_bm", "_cfuvid", "__cfruid", "cf_clearance", "_abck", "ak_bmsc", "bm_sv", "bm_sz", "bm_mi", "incap_ses_*",
     "visid_incap_*", "datadome", "aws-waf-token",
-];
+]));
 
 /// `name` is in lower case.
 pub fn is_header(name: &str) -> bool {
-    is_listed(name, HEADERS) || is_trace(name)
+    HEADERS.has(name) || is_trace(name)
 }
 
 pub fn is_trace(name: &str) -> bool {
-    is_listed(name, TRACES)
+    TRACES.has(name)
 }
 
 pub fn is_baggage(name: &str) -> bool {
-    is_listed(name, BAGGAGE)
+    BAGGAGE.has(name)
 }
 
 pub fn is_cookie(name: &str) -> bool {
-    is_listed(name, COOKIES)
-}
-
-/// Whether a name fits one of the patterns, each of which has one `*` at most.
-pub fn is_listed(name: &str, patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| {
-        let same = pattern.bytes().zip(name.bytes()).take_while(|(one, other)| one == other).count();
-        match (pattern.as_bytes().split_at(same).1, name.as_bytes().split_at(same).1) {
-            ([b'*', end @ ..], rest) => rest.ends_with(end),
-            (end, rest) => end.is_empty() && rest.is_empty(),
-        }
-    })
+    COOKIES.has(name)
 }

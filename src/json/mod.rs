@@ -5,10 +5,11 @@ mod parse;
 pub mod spelling;
 pub mod write;
 
+use crate::ids::Ids;
 use spelling::bytes_spelt_like;
 pub use spelling::spelt_like;
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+
 use std::ops::Range;
 
 /// A JSON text, with the place of each value and name in it.
@@ -53,8 +54,8 @@ impl<'a> Json<'a> {
     /// Whether an object at any depth has two members with one name.
     pub fn repeats_a_name(&self) -> bool {
         (0..self.tokens.len()).any(|position| {
-            let mut names = BTreeSet::new();
-            Node { json: self, position }.members().any(|(name, _)| !names.insert(name))
+            let names: Vec<_> = Node { json: self, position }.members().map(|(name, _)| name).collect();
+            names.iter().map(AsRef::as_ref).collect::<Ids>().list().len() < names.len()
         })
     }
 

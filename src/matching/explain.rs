@@ -12,10 +12,14 @@ use tsify::Tsify;
 /// Beyond these, a field counts towards the one around it.
 const MAX_NAMES: usize = 64;
 const MAX_PATH_BYTES: usize = 100;
-const LABELS: Names = names!(
-    request_id req_id request_uuid client_request_id trace_id span_id correlation_id idempotency_key nonce
-    timestamp ts sent_at requested_at client_time client_timestamp request_time cache_buster
-);
+/// Fields that label one request, and say nothing of what it asks. Being new each time is no proof: `orderId` is too.
+const LABELS: Names = names!(nonce idempotency_key cache_buster sent_at client_time client_timestamp);
+/// These may also name a support case or a place in a video, so their value has to look like a machine's.
+const MAYBE_LABELS: Names = names!(request_id req_id client_request_id trace_id span_id correlation_id timestamp ts);
+/// Deeper in a body, a label stands in one of these. In a `filter`, the same name is a search term.
+const LABEL_HOLDERS: Names = names!(meta metadata client telemetry tracing);
+/// After the digest of a facet, this marks a label.
+const LABEL: &str = "!";
 /// A date, or a revision of the documents, would hardly change again and again within this time.
 const SECONDS_APART_MS: f64 = 10_000.0;
 /// Before a name: this part explains a miss only if nothing else does.
@@ -42,6 +46,8 @@ pub struct NearMiss {
     pub is_new_each_time: bool,
     /// Both had one question: in a place where the gate knows to look, or because nothing but a label differs.
     pub is_same_question: bool,
+    /// Each of those fields only labels its request, by its name and by the look of its value.
+    pub is_label: bool,
 }
 
 /// Which path each stretch of a [`Writer`]'s bytes was written under.
@@ -54,6 +60,8 @@ pub(super) struct Labels {
     pub typed: Vec<String>,
     /// Whether each message has a name of its own, as in `body.messages.0 (system).content`.
     pub names_turns: bool,
+    /// How many of those there were. The steps of a tool loop have one question, and are not worth comparing.
+    pub turns: usize,
 }
 
 impl Labels {
@@ -80,7 +88,7 @@ pub fn profile(content: &Content, options: MatchOptions, others: &[(String, Stri
     let labels = Some(Labels { names_turns, ..Labels::default() });
     let Writer { bytes, last_text, labels, .. } =
         Writer::of(content, MatchOptions { by_wording: true, ..options }, labels);
-    let Labels { names, stretches, typed, .. } = labels.unwrap_or_default();
+    let Labels { names, stretches, typed, turns, .. } = labels.unwrap_or_default();
     let mut written = vec![Vec::new(); names.len()];
     for ((start, name), (end, _)) in stretches.iter().zip(stretches.iter().skip(1)) {
         if let (Some(all), Some(stretch)) = (name.and_then(|it| written.get_mut(it)), bytes.get(*start..*end)) {
@@ -103,7 +111,7 @@ pub fn profile(content: &Content, options: MatchOptions, others: &[(String, Stri
     }
     let question = last_text.and_then(|(place, _)| bytes.get(place));
     facets.extend(question.map(|text| facet(QUESTION, text)));
-    Profile { topic: question.map(digest).unwrap_or_default(), facets }
+    Profile { topic: question.map(digest).unwrap_or_default() + &turns.to_string(), facets }
 }
 
 /// Each of the `recent` requests comes with its age in milliseconds. `None` if none is near, or one is the same.
@@ -119,17 +127,28 @@ pub fn near_miss(facets: &[String], recent: &[(f64, Vec<String>)]) -> Option<Nea
         facets.iter().any(|facet| name_of(facet) == name && !recent.iter().any(|(_, other)| other.contains(facet)))
     };
     let has_question = facets.iter().any(|facet| name_of(facet) == QUESTION);
+    let is_label = |name: &String| {
+        facets.iter().any(|it| it.split_once(' ').is_some_and(|(mark, own)| own == name && mark.ends_with(LABEL)))
+    };
     Some(NearMiss {
+        is_label: differs.iter().all(is_label),
         is_new_each_time: age.abs() <= SECONDS_APART_MS && differs.iter().all(is_new),
         is_same_question: has_question || differs.iter().all(|name| is_label(name) || !is_in_content(name)),
         differs,
     })
 }
 
-/// Whether a field labels one request, and says nothing of what it asks. Being new each time is no proof: `orderId` is too.
-pub fn is_label(name: &str) -> bool {
-    let last = name.rsplit('.').next().unwrap_or_default().trim_start_matches("x-");
-    ["header.", "query.", "body."].iter().any(|place| name.starts_with(place)) && (last == "_" || LABELS.has(last))
+/// `written` may begin with the field's own name.
+fn is_label(name: &str, written: &[u8]) -> bool {
+    let own = match name.split('.').collect::<Vec<_>>()[..] {
+        ["header", own] => own.trim_start_matches("x-"),
+        ["query" | "body", own] => own,
+        ["body", holder, own] if LABEL_HOLDERS.has(holder) => own,
+        _ => return false,
+    };
+    let count = |is_counted: fn(&u8) -> bool| written.iter().filter(|it| is_counted(it)).count();
+    let is_machine_made = || count(u8::is_ascii_digit) >= 10 || count(u8::is_ascii_alphanumeric) >= own.len() + 20;
+    own == "_" || LABELS.has(own) || (MAYBE_LABELS.has(own) && is_machine_made())
 }
 
 fn is_in_content(name: &str) -> bool {
@@ -146,7 +165,7 @@ fn differences(one: &[String], other: &[String]) -> Vec<String> {
 }
 
 fn facet(name: &str, value: &[u8]) -> String {
-    [&digest(value), " ", name].concat()
+    [digest(value).as_str(), if is_label(name, value) { LABEL } else { "" }, " ", name].concat()
 }
 
 fn name_of(facet: &str) -> &str {

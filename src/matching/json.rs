@@ -3,6 +3,7 @@
 use super::paths::Paths;
 use super::places::{Place, is_chat};
 use super::{Content, Writer, grouped};
+use crate::ids::Ids;
 use crate::json::{Json, Node};
 
 /// A deeper body counts by its bytes, which bounds the recursion.
@@ -24,10 +25,12 @@ impl Writer<'_> {
         let in_chat = self.options.drops_message_ids && is_chat(root);
         // The items of a body that is an array are not its fields.
         let paths = if root.is_array() { Paths::new(&[], &[]) } else { self.paths() };
-        self.node(root, &paths, At { place: if is_input { Place::Text } else { Place::Top }, depth: 0, in_chat })
+        let at = At { place: if is_input { Place::Text } else { Place::Top }, depth: 0, in_chat };
+        self.node(root, &paths, at, &mut Ids::default())
     }
 
-    fn node(&mut self, node: Node, paths: &Paths, at: At) -> Option<()> {
+    /// `call_ids` are those of the tool calls so far.
+    fn node<'a>(&mut self, node: Node<'a>, paths: &Paths, at: At, call_ids: &mut Ids<'a>) -> Option<()> {
         if at.depth > MAX_DEPTH {
             return None;
         }
@@ -46,7 +49,7 @@ impl Writer<'_> {
                 if !(paths.is_ignored() || at.in_chat && place == Place::MessageId) {
                     self.under(name, |writer| {
                         writer.value(b'n', name.as_bytes());
-                        writer.node(value, &paths, inside(place))
+                        writer.node(value, &paths, inside(place), call_ids)
                     })?;
                 }
             }
@@ -56,10 +59,11 @@ impl Writer<'_> {
             for (position, item) in node.items().enumerate() {
                 let paths = paths.item(position);
                 let (is_ignored, place) = (paths.is_ignored(), at.place.item(item));
-                let write = |writer: &mut Self| writer.node(item, &paths, inside(place));
-                match (place, &self.labels) {
+                let mut write = |writer: &mut Self| writer.node(item, &paths, inside(place), call_ids);
+                match (place, &mut self.labels) {
                     _ if is_ignored => {}
                     (Place::Turn { .. }, Some(labels)) if labels.names_turns => {
+                        labels.turns += 1;
                         self.under(&turn_name(position, item), write)?
                     }
                     _ => write(self)?,
@@ -67,9 +71,7 @@ impl Writer<'_> {
             }
             self.bytes.push(b']');
         } else if at.place == Place::CallId && self.options.drops_message_ids {
-            let count = self.call_ids.len();
-            let order = *self.call_ids.entry(node.raw().into()).or_insert(count);
-            self.value(b'i', &(order as u32).to_le_bytes());
+            self.value(b'i', &(call_ids.add(node.raw()) as u32).to_le_bytes());
         } else {
             let is_text = if self.options.question.is_empty() { at.place == Place::Text } else { paths.is_question() };
             match node.text().filter(|text| self.options.by_wording && !is_lossy(text)) {

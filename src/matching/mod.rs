@@ -14,10 +14,10 @@ use crate::encoding::{Bytes, write_bytes};
 use crate::ids::Ids;
 use paths::Paths;
 use serde::Serialize;
-use std::collections::BTreeMap;
+
 use std::ops::Range;
 use tsify::Tsify;
-use words::Compose;
+use words::Unicode;
 
 /// What a request to a handler holds, or the input of a cached function, which has no URL.
 pub struct Content<'a> {
@@ -36,7 +36,7 @@ pub struct MatchOptions<'a> {
     pub ignore: &'a [String],
     /// Where the person's text is. With none, it is looked for in the known places.
     pub question: &'a [String],
-    pub compose: Compose,
+    pub unicode: Unicode,
 }
 
 /// What stands in for the query and the body in a key.
@@ -72,15 +72,14 @@ struct Writer<'a> {
     options: MatchOptions<'a>,
     bytes: Vec<u8>,
     last_text: Option<(Range<usize>, String)>,
-    /// The ids of tool calls, each with the order in which it came.
-    call_ids: BTreeMap<String, usize>,
+
     /// Kept for [`explain`] alone.
     labels: Option<explain::Labels>,
 }
 
 impl<'a> Writer<'a> {
     fn of(content: &Content, options: MatchOptions<'a>, labels: Option<explain::Labels>) -> Self {
-        let mut writer = Self { options, bytes: Vec::new(), last_text: None, call_ids: BTreeMap::new(), labels };
+        let mut writer = Self { options, bytes: Vec::new(), last_text: None, labels };
         if let Some((_, query)) = content.url.split_once('?') {
             writer.under("query", |writer| writer.query(query));
         }
@@ -112,7 +111,7 @@ impl<'a> Writer<'a> {
     /// Writes what a person typed.
     fn text(&mut self, typed: &str) {
         let start = self.bytes.len() + 1;
-        self.value(b't', wording::of(typed, self.options.compose).as_bytes());
+        self.value(b't', wording::of(typed, self.options.unicode).as_bytes());
         self.last_text = Some((start..self.bytes.len(), typed.into()));
         if let Some(labels) = &mut self.labels {
             labels.typed.push(typed.into());

@@ -1,19 +1,22 @@
 //! What is left of a person's text without the differences that cannot change its meaning.
 
-use super::words::{self, Compose, Quotes, is_ordinary, lower};
+use super::words::{self, Quotes, Unicode, is_ordinary};
 
 /// Stored keys depend on these.
 const QUOTES: Quotes = &[('«', '»'), ('「', '」'), ('『', '』')];
 
 /// The same for two texts that differ in wording alone.
-pub fn of(typed: &str, compose: Compose) -> String {
+pub fn of(typed: &str, unicode: Unicode) -> String {
     // In code, a table or a poem, every space and capital can matter.
     if typed.contains(['\n', '\r', '\t', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}', '`']) {
         return typed.into();
     }
-    let mut words = words::split(typed, compose, QUOTES);
+    let mut words = words::split(typed, unicode.compose, QUOTES);
     for word in words.iter_mut().filter(|word| is_ordinary(word)) {
-        *word = lower(word);
+        word.make_ascii_lowercase();
+        if !word.is_ascii() && word.contains(is_capital) {
+            *word = word.chars().map(|it| if is_capital(it) { (unicode.lower_case)(it) } else { it.into() }).collect();
+        }
     }
     let mut words = words.as_slice();
     if let [rest @ .., last] = words
@@ -28,6 +31,11 @@ pub fn of(typed: &str, compose: Compose) -> String {
         text.extend([word, " "]);
     }
     text + without_closing(last)
+}
+
+/// The two ranges hold the letters that are half a capital, such as `ǅ`.
+fn is_capital(letter: char) -> bool {
+    letter.is_uppercase() || matches!(letter, 'ǅ'..='ǲ' | 'ᾈ'..='ῼ')
 }
 
 fn is_question_mark(letter: char) -> bool {

@@ -1,7 +1,14 @@
 //! A person's text as words. Quoted text stays inside one word, exactly as it was typed.
 
-/// Gives a text in Unicode's NFC. Its tables are large, and every host has them.
+/// Gives a text in Unicode's NFC.
 pub type Compose = fn(&str) -> String;
+
+/// What takes Unicode's large tables. Every host has those, so the module need not.
+#[derive(Clone, Copy)]
+pub struct Unicode {
+    pub compose: Compose,
+    pub lower_case: fn(char) -> String,
+}
 
 /// Marks that open and close a quotation, beside those that do both.
 pub type Quotes = &'static [(char, char)];

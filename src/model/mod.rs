@@ -8,6 +8,7 @@ pub mod renew;
 pub mod reply;
 
 use crate::json::Node;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 /// The endpoints whose replies the gate can judge.
@@ -42,18 +43,14 @@ impl Api {
 }
 
 /// Adds `text` to `out`, with what `write` adds in place of each of these ranges.
-fn splice<T>(
-    out: &mut Vec<u8>,
-    text: &str,
-    mut edits: Vec<(Range<usize>, T)>,
-    mut write: impl FnMut(&mut Vec<u8>, &str, T),
-) {
-    edits.sort_unstable_by_key(|(range, _)| range.start);
+fn splice<'a>(out: &mut Vec<u8>, text: &'a str, ranges: &[Range<usize>], write: &mut dyn FnMut(&mut Vec<u8>, &'a str)) {
+    // A heap sorts with a fraction of the code that `sort` has.
+    let sorted = ranges.iter().map(|range| (range.start, range.end)).collect::<BinaryHeap<_>>().into_sorted_vec();
     let mut from = 0;
-    for (range, edit) in edits {
-        out.extend(text.get(from..range.start).unwrap_or_default().as_bytes());
-        from = range.end;
-        write(out, text.get(range).unwrap_or_default(), edit);
+    for (start, end) in sorted {
+        out.extend(text.get(from..start).unwrap_or_default().as_bytes());
+        write(out, text.get(start..end).unwrap_or_default());
+        from = end;
     }
     out.extend(text.get(from..).unwrap_or_default().as_bytes());
 }

@@ -1,12 +1,13 @@
 //! Whether a request to a model holds all that shapes its reply, and what of its body goes into the key.
 
 use super::{Api, splice};
+use crate::ids::Ids;
 use crate::json::Node;
 use crate::json::spelling::{Names, names, words};
 use crate::reason::{Reason, Refusal};
 use crate::text::shown;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+
 use tsify::Tsify;
 
 /// A field with one of these words in its name has the provider look something up, or go on working after its reply.
@@ -115,15 +116,12 @@ pub fn with_calls_numbered(text: &str, body: Node) -> Option<Vec<u8>> {
     let calls = [body.at("messages[].content[]"), body.at("input[]")].into_iter().flatten().filter(is_call);
     let ids = CALL_IDS.into_iter().flat_map(|path| body.at(path)).chain(calls.map(|call| call.field("id")));
     let edits: Vec<_> =
-        ids.filter(|id| !(id.is_nothing() || id.is_object() || id.is_array())).map(|id| (id.range(), ())).collect();
+        ids.filter(|id| !(id.is_nothing() || id.is_object() || id.is_array())).map(Node::range).collect();
     if edits.is_empty() {
         return None;
     }
-    let (mut numbered, mut numbers) = (Vec::with_capacity(text.len()), BTreeMap::<String, usize>::new());
-    splice(&mut numbered, text, edits, |out, id, ()| {
-        let next = numbers.len();
-        out.extend(numbers.entry(id.into()).or_insert(next).to_string().bytes());
-    });
+    let (mut numbered, mut numbers) = (Vec::with_capacity(text.len()), Ids::default());
+    splice(&mut numbered, text, &edits, &mut |out, id| out.extend(numbers.add(id).to_string().bytes()));
     Some(numbered)
 }
 

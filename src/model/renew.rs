@@ -8,9 +8,9 @@ const MIN_RANDOM: usize = 3;
 
 /// Where the random part of each id lies in a stored reply, so that a hit has nothing to parse.
 #[derive(Default)]
-pub struct Ids(Vec<u8>);
+pub struct IdPlaces(Vec<u8>);
 
-impl Ids {
+impl IdPlaces {
     /// Adds an id to the reply, as the JSON string that it came as.
     pub fn write(&mut self, reply: &mut Vec<u8>, quoted: &str) {
         let id = quoted.trim_matches('"');

@@ -1,7 +1,7 @@
 //! What a model's reply said, and the form in which it is stored.
 
 use super::prompt::Wanted;
-use super::renew::Ids;
+use super::renew::IdPlaces;
 use super::{Api, splice};
 use crate::encoding::Bytes;
 use crate::ending::usage::Usage;
@@ -98,7 +98,7 @@ pub fn judge(call: &ModelCall, body: &[u8], route: &Route) -> Result<ModelReply,
     let usage = judge_reply(framing, body, call.hung_up, route)?;
     let mut reading = Reading::default();
     let mut stored = Vec::with_capacity(body.len());
-    let mut ids = Ids::default();
+    let mut ids = IdPlaces::default();
     // An event of these APIs has its data on one line.
     let lines: Vec<_> = if framing.is_stream() { text.split_inclusive(['\n', '\r']).collect() } else { vec![&*text] };
     for line in lines {
@@ -110,11 +110,11 @@ pub fn judge(call: &ModelCall, body: &[u8], route: &Route) -> Result<ModelReply,
         // Without events, Gemini's stream is an array.
         json.root().items().chain([json.root()]).for_each(|record| reading.read(record, FIELDS));
         stored.extend(line.strip_suffix(data).unwrap_or_default().as_bytes());
-        splice(&mut stored, data, std::mem::take(&mut reading.edits), |out, old, field| match field {
+        splice(&mut stored, data, &std::mem::take(&mut reading.edits), &mut |out, old| match old.starts_with('"') {
             // The provider may hold the items of Responses, and be asked for them later by these ids.
-            Field::Id if api == Api::Responses => out.extend(old.as_bytes()),
-            Field::Id => ids.write(out, old),
-            _ => out.push(b'0'),
+            true if api == Api::Responses => out.extend(old.as_bytes()),
+            true => ids.write(out, old),
+            false => out.push(b'0'),
         });
     }
     if reading.stops_for_tools && reading.calls.is_empty() {
@@ -139,8 +139,8 @@ struct Reading {
     /// Whether its stop reason says that it calls a tool.
     stops_for_tools: bool,
     has_lookup: bool,
-    /// The ids and the counts of tokens in the record that is being read.
-    edits: Vec<(Range<usize>, Field)>,
+    /// The ids, which are strings, and the counts of tokens in the record that is being read.
+    edits: Vec<Range<usize>>,
 }
 
 #[derive(Default)]
@@ -160,13 +160,13 @@ impl Reading {
 
     fn take(&mut self, field: Field, value: Node) {
         match field {
-            Field::Id => self.edits.extend(value.text().map(|_| (value.range(), field))),
+            Field::Id => self.edits.extend(value.text().map(|_| value.range())),
             Field::ReasoningId if value.word().starts_with("rs_") => {}
             Field::ReasoningId => self.take(Field::Id, value),
             Field::Stop => {
                 self.stops_for_tools |= matches!(&*value.word(), "tool_calls" | "function_call" | "tool_use")
             }
-            Field::Usage => self.edits.extend(value.numbers().map(|number| (number.range(), field))),
+            Field::Usage => self.edits.extend(value.numbers().map(Node::range)),
             Field::Text(_) if value.field("thought").boolean() == Some(true) => {}
             Field::Text(name) => self.text.push_str(&value.field(name).word()),
             Field::ItemId => self.item_ids.push(value.word().into()),

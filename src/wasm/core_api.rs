@@ -1,4 +1,4 @@
-//! Exports behind `mayread/core`.
+//! The exports of the module behind `mayread/core`.
 
 use super::read;
 use crate::core_api::cache::CoreEntry;
@@ -23,15 +23,9 @@ pub fn check_entry(entry: Ts<CoreEntry>, now: f64) -> Result<(), Error> {
     read::<CoreEntry>(entry)?.check(now)
 }
 
-#[wasm_bindgen(js_name = releaseEntry)]
-pub fn release_entry(
-    entry: Ts<CoreEntry>,
-    scope: Ts<Scope>,
-    query: &str,
-    granted: Vec<String>,
-    now: f64,
-) -> Result<Option<String>, Error> {
-    Ok(read::<CoreEntry>(entry)?.release(&read(scope)?, query, &granted, now).map(String::from))
+#[wasm_bindgen(js_name = isReleased)]
+pub fn is_released(entry: Ts<CoreEntry>, key: &str, granted: &[u8], now: f64) -> Result<bool, Error> {
+    Ok(read::<CoreEntry>(entry)?.is_released(key, granted, now))
 }
 
 #[wasm_bindgen(js_name = authorizeRows)]

@@ -1,6 +1,7 @@
 //! Exports that `modelFetch` alone needs.
 
-use super::{either, read, typed};
+use super::gate_values::{either, typed};
+use super::read;
 use crate::error::Error;
 use crate::json::Json;
 use crate::model::prompt::{self, SentPrompt};

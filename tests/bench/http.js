@@ -1,17 +1,17 @@
 import { createSigner, TRUST } from '../support/issuer.js'
 import { startWorker } from '../support/workerd.js'
-import { QUERY } from './fixture.js'
+import { BROWSER_HEADERS, QUERY } from './fixture.js'
 import { loader } from './load.js'
 import { figure, interleave, printRatio } from './measure.js'
 
 const JSON_HEADERS = { accept: '*/*', 'content-type': 'application/json' }
 
 /** Each kind of worker runs in a workerd of its own. */
-async function time(kinds, question, tokens = 0) {
+async function time(kinds, question, tokens = 0, headers = JSON_HEADERS) {
   const { jwk, sign } = await createSigner({ alg: 'RS256', kid: 'k' })
   const body = JSON.stringify({ question })
   const signed = async (_, jti) => ({ ...JSON_HEADERS, authorization: `Bearer ${await sign({ jti: `${jti}` })}` })
-  const headerSets = tokens ? await Promise.all(Array.from({ length: tokens }, signed)) : [JSON_HEADERS]
+  const headerSets = tokens ? await Promise.all(Array.from({ length: tokens }, signed)) : [headers]
   const [workers, contenders] = [[], {}]
   try {
     for (const kind of kinds) {
@@ -39,6 +39,8 @@ export async function http() {
   printRatio('a hit over HTTP', small.unchecked, small.gate, rate)
   printRatio("the same with match: 'wording'", small.unchecked, small.wording, rate)
   printRatio('the same with onDecision', small.unchecked, small.observed, rate)
+  const browser = await time(['unchecked', 'gate'], QUERY, 0, BROWSER_HEADERS)
+  printRatio("the same with a browser's headers and cookies", browser.unchecked, browser.gate, rate)
   const known = await time(['jose', 'bearer'], QUERY, 1)
   printRatio('the same with an RS256 token', known.jose, known.bearer, rate)
   // More than `bearer` remembers.

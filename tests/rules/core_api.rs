@@ -1,6 +1,5 @@
 //! What the vectors leave out of `mayread/core`.
 
-use crate::store::texts;
 use crate::{from, with};
 use mayread::core_api::cache::CoreEntry;
 use mayread::core_api::key::{Scope, query_digest};
@@ -31,7 +30,9 @@ fn entry(change: Json) -> CoreEntry {
 
 /// Whether an entry that lies under the right key, with this change, is released.
 fn releases(change: Json, granted: &[&str], now: f64) -> bool {
-    entry(change).release(&from(scope(json!({}))), "q", &texts(granted), now).is_some()
+    let entry = entry(change);
+    let granted: Vec<_> = entry.source_ids.iter().map(|id| u8::from(granted.contains(&id.as_str()))).collect();
+    entry.is_released(&key(json!({})).unwrap(), &granted, now)
 }
 
 #[test]

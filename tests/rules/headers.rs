@@ -1,4 +1,4 @@
-use crate::{headers, route};
+use crate::{headers, lines, route};
 use mayread::framing::Framing;
 use mayread::gate::receipt::Terms;
 use mayread::http::response::{ResponseHead, ResponseVerdict, Storable, judge_response};
@@ -6,7 +6,7 @@ use mayread::reason::Reason::{self, *};
 use serde_json::json;
 
 fn verdict(status: usize, given: &[(&str, &str)]) -> ResponseVerdict {
-    judge_response(&ResponseHead { status, headers: headers(given) }, &route(json!({})))
+    judge_response(&ResponseHead { status, headers: lines(given) }, &route(json!({})))
 }
 
 fn head(status: usize, given: &[(&str, &str)]) -> Result<Storable, Reason> {
@@ -102,7 +102,7 @@ fn an_answer_lives_as_long_as_rfc_9111_says() {
     assert_eq!(life(&[control("private, max-age=5, s-maxage=300")]), (Some(5.0), None));
     assert_eq!(life(&[control("max-age=60"), ("age", "50, 7"), ("expires", "0")]), (Some(10.0), None));
     assert_eq!(life(&[control("max-age=60"), ("age", "old"), DATE]), (Some(60.0), Some(AT + 60_000.0)));
-    for form in ["Sun, 06 Nov 1994 08:50:37 GMT", "Sunday, 06-Nov-94 08:50:37 GMT", "Sun NOV  6 08:50:37 1994"] {
+    for form in ["Sun, 06 Nov 1994 08:50:37 GMT", "Sunday, 06-Nov-94 08:50:37 GMT", "Sun Nov  6 08:50:37 1994"] {
         assert_eq!(life(&[("expires", form), DATE]), (Some(60.0), Some(AT + 60_000.0)), "{form}");
     }
     assert_eq!(life(&[("expires", "Tuesday, 29-Feb-28 00:00:00 GMT")]), (None, Some(1_835_395_200_000.0)));

@@ -1,11 +1,12 @@
-use crate::{from, route};
+use crate::{UNICODE, from, route};
 use mayread::question;
 use serde_json::{Value as Json, json};
 
 /// The name that the decision gives.
 fn found(body: Json, ignore: &[&str]) -> Option<String> {
-    let asked = from(json!({"body": body.to_string()}));
-    question::judge_question(&asked, &route(json!({"ignore": ignore})), |text| text.into()).err()?.name
+    let (asked, route) = (from(json!({"name": "wrap \"ask\""})), route(json!({"ignore": ignore})));
+    let verdict = question::judge(&asked, Some(body.to_string().as_bytes()), &route, None, UNICODE).unwrap();
+    json!(verdict)["refusal"]["name"].as_str().map(String::from)
 }
 
 #[test]

@@ -1,22 +1,26 @@
-use crate::{from, with};
-use mayread::gate::entry_id::EntryIds;
+use crate::{UNICODE, from, with};
+use mayread::gate::entry_id::{EntryIds, read_tags};
 use mayread::gate::keys::*;
 use serde_json::{Value as Json, json};
 use std::collections::HashSet;
 
-/// A plain request, but for `change`. It has the fields of both an [`Identity`] and a [`Subject`].
+/// A plain request, but for `change`. It has the fields of an [`Identity`], a [`KeyScope`] and a [`Subject`].
 fn request(share: &str, change: Json) -> Json {
     let base = json!({
         "tenantId": "t", "principalId": "u", "attributes": "",
-        "head": "h", "body": "b", "isHashed": false, "revisions": [null, null, null, null], "share": share,
+        "head": "h", "body": "b", "level": "answer", "revisions": [null, null, null, null], "share": share,
         "topic": {"place": "p"},
     });
     with(&base, &change)
 }
 
+fn request_keys(request: Json) -> RequestKeys {
+    let digest = mayread::encoding::sha256(request["body"].as_str().unwrap().as_bytes());
+    from::<KeyScope>(with(&request, &json!({"identity": request}))).keys(&from(request), &digest, UNICODE).unwrap()
+}
+
 fn keys(share: &str, change: Json) -> Keys {
-    let request = request(share, change);
-    from::<Identity>(request.clone()).store_keys(&from(request)).unwrap().keys
+    request_keys(request(share, change)).keys
 }
 
 #[test]
@@ -40,12 +44,6 @@ fn every_field_of_a_request_is_in_its_own_key() {
     ];
     let own: HashSet<_> = changes.iter().map(|change| keys("principal", change.clone()).own).collect();
     assert_eq!(own.len(), changes.len());
-}
-
-#[test]
-fn a_body_has_one_key_whoever_hashed_it() {
-    let hashed = json!({"body": mayread::encoding::sha256(b"b"), "isHashed": true});
-    assert_eq!(keys("tenant", hashed), keys("tenant", json!({})));
 }
 
 #[test]
@@ -77,8 +75,7 @@ fn purged(more: Json) -> Result<String, &'static str> {
 }
 
 fn entry_id(secret: &str, nonce: u8) -> String {
-    let request = request("tenant", json!({}));
-    let tag = from::<Identity>(request.clone()).store_keys(&from(request)).unwrap().question_tag;
+    let [tag, _] = read_tags(&request_keys(request("tenant", json!({}))).question_tags);
     EntryIds { secret, tenant_id: "t" }.entry_id(&[nonce; 8], &tag)
 }
 
@@ -115,15 +112,15 @@ fn ids_of_one_question_have_no_part_in_common() {
 }
 
 #[test]
-fn a_fingerprint_tells_apart_whom_private_keys_do() {
-    let print = |change| {
+fn readers_differ_if_their_private_keys_do() {
+    let reader = |change| {
         let who = with(&request("tenant", json!({"groups": ["a", "b"]})), &change);
-        from::<Identity>(who).fingerprint().unwrap()
+        from::<Identity>(who)
     };
-    assert_eq!(print(json!({})), print(json!({"groups": ["b", "a"]})));
+    assert!(reader(json!({})).is_same(&reader(json!({"groups": ["b", "a"]}))));
     for other in
         [json!({"tenantId": "x"}), json!({"principalId": "x"}), json!({"groups": ["a"]}), json!({"attributes": "{}"})]
     {
-        assert_ne!(print(json!({})), print(other));
+        assert!(!reader(json!({})).is_same(&reader(other)));
     }
 }

@@ -1,16 +1,36 @@
 use crate::store::{BOTH, QUESTION, TENANT, bytes, entry, held, read, receipt, record, reply, snapshot};
+use mayread::error::Error;
+use mayread::gate::entry_id::EntryIds;
 use mayread::gate::keys::Level;
-use mayread::gate::lookup::{LookupOptions, LookupVerdict, Released, look_up};
+use mayread::gate::lookup::{LookupOptions, LookupVerdict, Released};
 use mayread::gate::receipt::{Receipt, Terms};
 use mayread::gate::record::{Kind, Record, StoredEntry};
-use mayread::gate::snapshot::Held;
+use mayread::gate::reply::Reply;
+use mayread::gate::snapshot::{Held, Snapshot};
 use mayread::reason::Reason::{self, *};
 use serde_json::json;
 
 const OWN: bool = false;
 const SHARED: bool = true;
-const USUAL: LookupOptions =
-    LookupOptions { handover: None, ttl_seconds: 5.0, max_age: None, wants_checks: true, level: Level::Answer };
+const USUAL: LookupOptions = LookupOptions {
+    handover: None,
+    ttl_seconds: 5.0,
+    max_age: None,
+    wants_checks: true,
+    wants_receipt: true,
+    level: Level::Answer,
+};
+
+const IDS: EntryIds = EntryIds { secret: "secret", tenant_id: "t" };
+
+fn look_up(
+    snapshot: &Snapshot,
+    options: &LookupOptions,
+    reply: Option<&Reply>,
+    now: f64,
+) -> Result<LookupVerdict, Error> {
+    mayread::gate::lookup::look_up(snapshot, options, (IDS, [[1; 8], [2; 8]]), reply, now)
+}
 
 fn shared(entries: &[StoredEntry]) -> Held {
     held(None, Some(record("shared", entries)))
@@ -169,7 +189,7 @@ fn a_reply_about_other_ids_releases_nothing() {
 
 #[test]
 fn a_hit_has_its_receipt_with_its_expiry_and_privacy() {
-    let receipt_of = |held, readable| hit(found(vec![held], &USUAL, readable, 0.0)).unwrap().receipt;
+    let receipt_of = |held, readable| hit(found(vec![held], &USUAL, readable, 0.0)).unwrap().receipt.unwrap();
     let terms = Terms { expires_at: Some(5000.0), ..Terms::default() };
     assert_eq!(
         receipt_of(shared(&[entry(&["a@1"], &["b"])]), &["a@1"]),
@@ -182,7 +202,7 @@ fn a_hit_has_its_receipt_with_its_expiry_and_privacy() {
 fn the_operator_learns_each_verdict_up_to_the_entry_that_was_released() {
     let held = shared(&[entry(&["a@1"], &["b"]), entry(&["a"], &[]), entry(&["a"], &[])]);
     let source = |id, role, verdict| json!({"id": id, "role": role, "verdict": verdict});
-    let check = |reason, sources| json!({"entry": {"nonce": [0xab], "isFormer": true}, "shared": true, "reason": reason, "sources": sources});
+    let check = |reason, sources| json!({"entryId": IDS.entry_id(&[0xab], &[2; 8]), "shared": true, "reason": reason, "sources": sources});
     let expected = json!([
         check("source_changed", json!([source("a", "used", "changed"), source("b", "withheld", "unreadable")])),
         check("released", json!([source("a", "used", "readable")])),

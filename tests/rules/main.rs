@@ -22,6 +22,7 @@ mod store;
 mod vectors;
 mod views;
 
+use mayread::matching::words::Unicode;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -39,6 +40,21 @@ fn with(base: &Value, change: &Value) -> Value {
 
 fn route(options: Value) -> mayread::route::Route {
     from::<mayread::route::Route>(options).prepared().unwrap()
+}
+
+const UNICODE: Unicode = Unicode { compose: str::to_owned, lower_case: |letter| letter.to_lowercase().collect() };
+
+/// Headers as the harness passes them.
+fn lines(given: &[(&str, &str)]) -> String {
+    given.iter().map(|(name, value)| format!("{name}:{value}\n")).collect()
+}
+
+/// The verdict on a POST with this body, with no keys.
+fn judge_body(body: &str, key: Option<&str>, options: Value) -> Value {
+    let request =
+        serde_json::json!({"method": "POST", "url": "https://a.test/", "hasBody": true, "headers": "", "query": ""});
+    let asked = from(serde_json::json!({"request": request, "key": key}));
+    serde_json::json!(mayread::question::judge(&asked, Some(body.as_bytes()), &route(options), None, UNICODE).unwrap())
 }
 
 fn headers(given: &[(&str, &str)]) -> Vec<(String, String)> {

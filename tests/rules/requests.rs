@@ -1,17 +1,24 @@
-use crate::{from, headers, route};
+use crate::{judge_body, lines, route};
+use mayread::http::headers::Headers;
 use mayread::http::request::{RequestHead, judge_request};
-use mayread::question;
 use serde_json::{Value as Json, json};
 
 fn request(method: &str, given: &[(&str, &str)]) -> RequestHead {
     let (url, has_body) = ("https://a.test/?q=1".into(), method == "POST");
-    RequestHead { method: method.into(), url, has_body, headers: headers(given), ..RequestHead::default() }
+    RequestHead { method: method.into(), url, has_body, headers: lines(given), ..RequestHead::default() }
 }
 
 /// One field of the verdict, or the reason for a bypass.
 fn judged(request: &RequestHead, options: Json, field: &str) -> Json {
-    let verdict = json!(judge_request(request, &route(options)));
-    verdict.pointer("/refusal/reason").unwrap_or(&verdict[field]).clone()
+    match judge_request(request, &Headers::parse(&request.headers), &route(options)) {
+        Ok(it) => {
+            json!({"head": it.head, "regenerate": it.regenerate, "isForm": it.is_form, "route": request.route_name()})
+                [field]
+                .clone()
+        }
+        Err(_) if field == "route" => json!(request.route_name()),
+        Err(refusal) => json!(refusal.reason),
+    }
 }
 
 fn head(given: &[(&str, &str)]) -> Json {
@@ -95,12 +102,9 @@ fn a_body_is_searched_unless_a_key_stands_in_for_it() {
 #[test]
 fn the_regenerate_trigger_asks_for_a_new_answer_with_a_key_too() {
     for key in [None, Some("own")] {
-        let regenerates = |body: &str| {
-            let asked = from(json!({"url": "https://a.test/", "body": body, "key": key}));
-            question::judge_question(&asked, &route(json!({})), |text| text.into()).map(|it| it.regenerate)
-        };
-        assert_eq!(regenerates("\u{feff}{\"trigger\":\"regenerate-message\"}"), Ok(true));
-        assert_eq!([r#"{"trigger":"submit-message"}"#, "a=1"].map(regenerates), [Ok(false), Ok(false)]);
-        assert_eq!(regenerates(r#"{"chat_id":1}"#).is_ok(), key.is_some());
+        let regenerates = |body: &str| judge_body(body, key, json!({}))["regenerate"].as_bool();
+        assert_eq!(regenerates("\u{feff}{\"trigger\":\"regenerate-message\"}"), Some(true));
+        assert_eq!([r#"{"trigger":"submit-message"}"#, "a=1"].map(regenerates), [Some(false); 2]);
+        assert_eq!(regenerates(r#"{"chat_id":1}"#).is_some(), key.is_some());
     }
 }

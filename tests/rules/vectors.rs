@@ -49,7 +49,9 @@ fn entries_and_their_release_match() {
             let given = with(&with(&case["put"], &json!({"allowedIds": entry.source_ids})), &get["change"]);
             let answer = || {
                 let granted: Vec<String> = typed(&given["allowedIds"])?;
-                entry.release(&typed(&given["scope"])?, given["query"].as_str()?, &granted, given["now"].as_f64()?)
+                let granted: Vec<_> = entry.source_ids.iter().map(|id| u8::from(granted.contains(id))).collect();
+                let key = typed::<Scope>(&given["scope"])?.key(given["query"].as_str()?).ok()?;
+                entry.is_released(&key, &granted, given["now"].as_f64()?).then_some(entry.answer.as_str())
             };
             assert_eq!(answer(), get["answer"].as_str(), "{get} of {case}");
         }

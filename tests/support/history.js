@@ -155,7 +155,7 @@ export async function play(
   /** A model call outside any answer. A stale index puts documents in its prompt that the reader may have lost. */
   async function prompt({ reader, question, stale, share, refresh, repeat }) {
     const { callModel, shadow, secrets } = app
-    const view = viewOf({ reader, question })
+    const [view, { changes }] = [viewOf({ reader, question }), model]
     const texts = stale.map((id) => model.textOf(id)).concat(view.context)
     const request = { reader, views: [view], secrets, share, refresh, prompt: [question, ...texts].join() }
     const sources = texts.map((text) => text.split('@')[0])
@@ -170,7 +170,9 @@ export async function play(
       broken.push('a prompt leaves if its sources are readable')
     if (hit && (shadow || fault === 'get')) broken.push('no reply from the cache in shadow mode or an outage')
     if (repeat && reply && !fault && !shadow && !isRecovering) {
-      if (!(await prompt({ reader, question, stale, share }))) broken.push('a repeated prompt hits')
+      // The origin of a request that was blocked may still be running, and its operations may come in between.
+      if (!(await prompt({ reader, question, stale, share })) && changes === model.changes)
+        broken.push('a repeated prompt hits')
     }
     if (broken.length > 0) throw new Error(`broken: ${broken}: ${JSON.stringify({ request, reply })}`)
     if (!reply) totals.refusedPrompts++

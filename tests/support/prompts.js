@@ -6,9 +6,11 @@ import { provider } from './provider/index.js'
  */
 export const prompter = (gate, model, secret) =>
   async function send(reader, prompt, options) {
-    const made = { prompt, asker: reader, number: ++model.begun, share: options?.share, secret }
-    // A reply is as old as the call that made it. The clock may have jumped since this prompt was sent.
-    const { fetch, requests } = provider(() => ({ text: JSON.stringify({ ...made, at: model.now }) }))
+    const made = { prompt, asker: reader, share: options?.share, secret }
+    // A reply is as old as the call that made it. A purge or a jump of the clock may have come since this prompt was sent.
+    const { fetch, requests } = provider(() => ({
+      text: JSON.stringify({ ...made, number: ++model.begun, at: model.now }),
+    }))
     const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: prompt }] })
     const response = await gate.modelFetch(reader, { fetch, ...options })('https://api.test/v1/chat/completions', {
       method: 'POST',

@@ -21,8 +21,8 @@ fn an_entry_is_released_with_every_source() {
     let entry =
         format!("{{ scope: {SCOPE}, queryDigest: '{DIGEST_OF_ABC}', answer: 'yes', sourceIds: ['a'], expiresAt: 9 }}");
     assert_eq!([0.0, 9.0].map(|now| check_entry(argument(&entry), now).is_ok()), [true, false]);
-    let released = |id: &str| release_entry(argument(&entry), argument(SCOPE), "abc", vec![id.into()], 0.0).unwrap();
-    assert_eq!(["a", "b"].map(released), [Some("yes".into()), None]);
+    let key = cache_key(argument(SCOPE), "abc").unwrap();
+    assert_eq!([1, 0].map(|granted| is_released(argument(&entry), &key, &[granted], 0.0).unwrap()), [true, false]);
 }
 
 #[wasm_bindgen_test]

@@ -37,7 +37,16 @@ fn an_admitted_answer_is_released_on_a_reply_about_its_own_sources() {
             &record,
             &format!("{{ ownKey: 'bob', sharedKey: 'shared', held: [{{ {GENERATIONS}, shared: it }}] }}"),
         );
-        look_up(pass(snapshot), argument("{ ttlSeconds: 60, wantsChecks: false }"), now, reply).map(JsValue::from)
+        look_up(
+            pass(snapshot),
+            argument("{ ttlSeconds: 60, wantsChecks: false, wantsReceipt: false }"),
+            "secret",
+            "t",
+            "",
+            now,
+            reply,
+        )
+        .map(JsValue::from)
     };
     assert_eq!(json(found(1.0, None).unwrap()), "{'ask':['a']}");
     assert_eq!(with(found(60_000.0, None).unwrap(), "it.reason"), "expired");
@@ -66,15 +75,17 @@ fn a_view_that_does_not_fit_in_the_record_is_found_through_the_directory() {
 
 #[wasm_bindgen_test]
 fn keys_tell_people_apart_and_a_purge_names_their_generation() {
-    let subject =
-        "{ head: 'h', body: Uint8Array.of(1), isHashed: false, revisions: [], share: 'tenant', topic: { place: 'p' } }";
-    let key = |who, name| with(store_keys(argument(who), argument(subject)).unwrap(), name);
+    let subject = "{ head: 'h', level: 'answer', topic: { place: 'p' } }";
+    let scope = |who| argument(&format!("{{ identity: {who}, revisions: [], share: 'tenant' }}"));
+    let key = |who, name| with(store_keys(scope(who), argument(subject), b"b", false).unwrap(), name);
+    let hashed = store_keys(scope(ANN), argument(subject), &mayread::encoding::sha256(b"b"), true).unwrap();
+    assert_eq!(with(hashed, "it.keys.own"), key(ANN, "it.keys.own"));
     assert_ne!(key(ANN, "it.keys.own"), key(BOB, "it.keys.own"));
     assert_eq!(key(ANN, "it.keys.shared"), key(BOB, "it.keys.shared"));
-    let id = entry_id("secret", "t", &[0; 8], &Uint8Array::from(key(ANN, "it.questionTag")).to_vec());
+    let id = entry_id("secret", "t", &[0; 8], &key(ANN, "it.questionTags").as_string().unwrap());
     let purged = purge_keys(argument(&format!("{{ tenantId: 't', entryId: '{id}' }}")), vec!["secret".into()]);
     assert_eq!(key(BOB, "it.keys.questionGeneration"), purged.unwrap()[0]);
-    assert_ne!(fingerprint(argument(ANN)).unwrap(), fingerprint(argument(BOB)).unwrap());
+    assert_eq!([ANN, BOB].map(|who| is_same_reader(argument(ANN), argument(who)).unwrap()), [true, false]);
 }
 
 #[wasm_bindgen_test]

@@ -4,7 +4,7 @@
 
 mod core_api;
 mod gate;
-mod http;
+mod judge;
 mod similar;
 
 use js_sys::{Function, JSON, eval};

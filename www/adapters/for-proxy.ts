@@ -23,4 +23,4 @@ export { cannotTell, requireGroups } from './engine/engine.ts'
 export { parseReply, send } from './engine/send.ts'
 export { principalOf } from './jwt/claims.ts'
 
-export const { advise, pinFields } = rules
+export const { advise, pinFields, sha256Hex } = rules

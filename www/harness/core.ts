@@ -1,7 +1,15 @@
 import { MayreadError } from './error.ts'
 import { anything, callback, checkOptions, optionError, required } from './options.ts'
 import * as copy from './wasm/copy.ts'
-import { type CoreEntry, type Retrieval, rules } from './wasm/rules.ts'
+import * as generated from './wasm/generated/core.js'
+import module from './wasm/generated/core_bg.wasm'
+import { start } from './wasm/start.ts'
+
+type CoreEntry = generated.CoreEntry
+type Retrieval = generated.Retrieval
+
+/** A module of its own, so that a program which uses just these functions does not carry the gate's rules. */
+const rules = start(generated, module)
 
 export interface Scope {
   tenantId: string
@@ -44,7 +52,7 @@ export interface QueryOptions<D extends Document = Document> extends Access {
 
 /** In UTF-16 units, more than a query or an answer may have. */
 const MAX_TEXT = 2 ** 18
-/** A reranker may split documents into passages, but no list of results is longer than this. */
+/** A reranker may split documents into passages, but no list of results or of sources is longer than this. */
 const MAX_RESULTS = 2048
 
 const { text, optionalText, optionalTexts } = copy
@@ -100,12 +108,13 @@ export function getAuthorized(
   now: number,
 ): string | null {
   try {
-    const [ownScope, ownQuery] = [copyScope(scope), copyQuery(query)]
-    const stored = store instanceof Map ? store.get(rules.cacheKey(ownScope, ownQuery)) : undefined
+    const key = cacheKey(scope, query)
+    const stored = store instanceof Map ? store.get(key) : undefined
     if (!stored) return null
     const entry = copyEntry(stored)
     const granted = copy.grantedOf(entry.sourceIds, allowedIds) ?? []
-    return rules.releaseEntry(entry, ownScope, ownQuery, granted, copy.number(now)) ?? null
+    const isGranted = new Uint8Array(entry.sourceIds.map((id) => Number(granted.includes(id))))
+    return rules.isReleased(entry, key, isGranted, copy.number(now)) ? entry.answer : null
   } catch {
     return null
   }
@@ -187,6 +196,6 @@ const copyEntry = (entry: Record<keyof CacheEntry, unknown>): CoreEntry => ({
   scope: copyScope(entry.scope),
   queryDigest: text(entry.queryDigest),
   answer: text(entry.answer, MAX_TEXT),
-  sourceIds: copy.reading('invalid_sources', 'sourceIds', () => copy.texts(entry.sourceIds)),
+  sourceIds: copy.reading('invalid_sources', 'sourceIds', () => copy.texts(entry.sourceIds, MAX_RESULTS)),
   expiresAt: copy.number(entry.expiresAt),
 })

@@ -10,7 +10,7 @@ import { Report, type Reported } from './decisions/report.ts'
 import { isRulesFailure } from './error.ts'
 import { tick } from './limits/tick.ts'
 import { type Hit, type Lookup, lookUp, type Miss } from './lookup/lookup.ts'
-import type { Bypass, Question } from './lookup/question.ts'
+import { type Bypass, type Question, scopeOf } from './lookup/question.ts'
 import { Listing } from './sources/guards.ts'
 import { refusalNote } from './sources/notes.ts'
 import { failEnclosingAnswers, type Joined, join, type Recipient, tell } from './sources/recipients.ts'
@@ -48,7 +48,7 @@ export interface Job<Made, Result> extends Reported {
 export type Rephrase = (
   call: Call,
   missed: Miss,
-  gate: { lookUp: typeof lookUp; storeKeys: typeof rules.storeKeys },
+  gate: { lookUp: typeof lookUp; scopeOf: typeof scopeOf; storeKeys: typeof rules.storeKeys },
 ) => Promise<Hit | Miss>
 
 /** The phases of every request. */
@@ -81,6 +81,7 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     outer = joined.answers.map(({ sources }) => sources)
     const question = await job.question(call, joined)
     const listing = new Listing(call, joined.surroundings, job.name ?? report.route, job.name === undefined)
+    call.wantsReceipt = !listing.isForClient || gate.shadow || Boolean(gate.onDecision ?? gate.observer)
     job.onJoin?.(joined, [...outer, listing])
     // A model call tells the answers around it by itself. It may go unstored for reasons that are none of theirs.
     outer = policy.level === 'model' ? [] : [...outer, listing]
@@ -99,7 +100,7 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     if (block && !gate.shadow) return refuse(block)
     if (lookup.kind === 'miss' && lookup.question.similar) {
       const rephrase = lookup.question.similar['mayread.similar'] as unknown as Rephrase
-      lookup = await rephrase(call, lookup, { lookUp, storeKeys: rules.storeKeys })
+      lookup = await rephrase(call, lookup, { lookUp, scopeOf, storeKeys: rules.storeKeys })
     }
     if (lookup.kind === 'miss') explain(call, lookup)
     if (lookup.kind === 'hit' && !gate.shadow) {

@@ -19,7 +19,7 @@ import { memoryRecords } from './store/memory.ts'
 import type { Records } from './store/records.ts'
 import { sealedRecords } from './store/sealed.ts'
 import type { Authorizer, Catalog, GateOptions, Part, Store } from './types.ts'
-import { type Dialect, rules, type Subject } from './wasm/rules.ts'
+import { type Dialect, type KeyScope, rules } from './wasm/rules.ts'
 
 const MIB = 2 ** 20
 export const MAX_TTL_SECONDS = 365 * 86_400
@@ -30,7 +30,7 @@ export interface Settings {
   authorize: Authorizer
   catalog: Catalog | undefined
   /** The user's function, or a copy of their values. */
-  revisions: Extract<GateOptions['revisions'], (...args: never[]) => unknown> | Subject['revisions']
+  revisions: Extract<GateOptions['revisions'], (...args: never[]) => unknown> | KeyScope['revisions']
   ttlSeconds: number
   share: NonNullable<GateOptions['share']>
   records: Records

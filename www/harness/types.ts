@@ -324,6 +324,8 @@ export interface Decision {
   settings?: { share: NonNullable<GateOptions['share']>; ttlSeconds: number; explain: boolean }
   /** When the entry that was released or stored expires, in milliseconds by the gate's clock. */
   expiresAt?: number
+  /** In seconds, the longest that the answer's own cache headers let it be kept. */
+  maxAge?: number
   /** With `notStored: 'no_sources'`: whether the origin said that it had used no document, or said nothing. */
   hasReceipt?: boolean
   /** The receipt of the answer. */
@@ -342,7 +344,7 @@ export interface Decision {
   /** On a hit: what the answer cost when it was made, if its entry says. */
   saved?: Cost
   /** The entries that were put to the authorizer, with the verdict on each source. */
-  checks: (Omit<Check, 'entry'> & { entryId: string })[]
+  checks: Check[]
   /** In shadow mode, on a hit: whether the fresh receipt names the same ids as the stored one. */
   receiptMatched?: boolean
   timings: { lookupMs: number; originMs: number; totalMs: number }

@@ -1,6 +1,6 @@
 import { createGate, type Gate, type Store } from 'mayread'
-import { queryDigest } from 'mayread/core'
-import { DIALECT, printErrors } from '#internal'
+
+import { DIALECT, printErrors, sha256Hex } from '#internal'
 import { withCors } from './cors.ts'
 import { createAuthorizer } from './engines/index.ts'
 import { createIdentify } from './identity.ts'
@@ -48,5 +48,5 @@ function profileOf(settings: Settings): string {
   const always = [RETRIEVAL_PROFILE, ORIGIN_URL, TOKEN_ISSUER, TENANT_CLAIM, PRINCIPAL_CLAIM, GROUPS_CLAIM]
   // These count only if one is set, so that an upgrade alone ends no entry.
   const ifSet = [settings.IDENTITY_URL, settings.ORIGIN_HEADERS, settings.ROUTES]
-  return queryDigest(JSON.stringify(ifSet.some(Boolean) ? [...always, ...ifSet] : always))
+  return sha256Hex(JSON.stringify(ifSet.some(Boolean) ? [...always, ...ifSet] : always))
 }

@@ -1,12 +1,15 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { buildCommand } from './command.js'
+import { dropDiagnostics } from './diagnostics.js'
 import { run, say, unlessDone } from './run.js'
 import { CARGO_HOME, ensureRust } from './setup.js'
 
 const GENERATED = 'www/harness/wasm/generated'
-/** Every user carries the first, so it is built for size. The search in the second needs SIMD, which comes with level 3. */
+const RESTARTS = ['--experimental-reset-state-function']
+/** Every user carries one of the first two, so they are built for size. The third needs SIMD, which comes with level 3. */
 const MODULES = [
-  { feature: 'gate', folder: GENERATED, name: 'mayread', level: 's', glue: ['--experimental-reset-state-function'] },
+  { feature: 'core', folder: GENERATED, name: 'core', level: 's', glue: RESTARTS },
+  { feature: 'gate', folder: GENERATED, name: 'mayread', level: 's', glue: RESTARTS },
   { feature: 'similar', folder: 'www/adapters/similar/generated', name: 'similar', level: 3, glue: [] },
 ]
 const DIST = 'www/harness/dist'
@@ -21,7 +24,11 @@ const BARE_IMPORT = /^import "\.\/chunk-\w+\.js";\n/gm
  */
 export async function buildPackage() {
   const script = 'www/scripts/package.js'
-  await unlessDone(`${GENERATED}/.stamp`, ['src', 'Cargo.toml', 'Cargo.lock', '.cargo/config.toml', script], buildWasm)
+  await unlessDone(
+    `${GENERATED}/.stamp`,
+    ['src', 'Cargo.toml', 'Cargo.lock', '.cargo/config.toml', 'www/scripts/diagnostics.js', script],
+    buildWasm,
+  )
   await unlessDone(
     `${DIST}/.stamp`,
     ['www/harness', 'www/adapters', 'www/proxy', 'www/command', 'package.json', 'www/scripts/command.js', script],
@@ -29,7 +36,8 @@ export async function buildPackage() {
   )
 }
 
-function buildWasm() {
+/** @returns {Promise<void>} */
+async function buildWasm() {
   ensureRust()
   say('building the wasm modules')
   // Cargo skips link-time optimisation if it also builds the `rlib` that the tests need.
@@ -63,6 +71,7 @@ function buildWasm() {
       name,
     ])
     const wasm = `${folder}/${name}_bg.wasm`
+    await dropDiagnostics(wasm)
     run('wasm-opt', [wasm, `-O${level}`, '--strip-debug', '--strip-producers', '-o', wasm])
     // It describes the raw exports, and would hide the module's own type.
     rmSync(`${wasm}.d.ts`)

@@ -95,6 +95,10 @@ test.each([
   ['no_entry', 'the host', { request: (n) => ({ url: `https://${WORD}${n}.test/ask` }) }],
   ['no_entry', 'the forwarded host', headed((n) => ({ 'x-forwarded-host': `${WORD}${n}.test` }))],
   ['no_entry', 'a date that moves on', { request: (n) => json({ today: `2027-01-0${n}`, corpus: n }) }],
+  ['no_entry', 'a purchase request', { request: (n) => json({ requestId: `PR-${n}` }) }],
+  ['no_entry', 'a place in a video', { request: (n) => json({ timestamp: 30 * n }) }],
+  ['no_entry', 'a search term', { request: () => json({ filter: { traceId: crypto.randomUUID() } }) }],
+  ['no_entry', 'a label beside another field', { request: (n) => json({ sentAt: n, page: n }) }],
   ['no_entry', 'a persona', { request: (n) => json({ persona: WORD + n }) }],
   ['no_entry', 'an order', { request: (n) => json({ orderId: n }) }],
   ['no_entry', 'a support case', headed((n) => ({ 'x-service-request-id': `${n}` }))],
@@ -103,7 +107,7 @@ test.each([
   [
     'no_entry',
     'a timestamp that is not known to change within seconds',
-    { request: (n) => json({ timestamp: n }), after: (w) => Object.assign(w, { time: w.time + 60_000 }) },
+    { request: (n) => json({ timestamp: 1e12 + n }), after: (w) => Object.assign(w, { time: w.time + 60_000 }) },
   ],
 ])(
   '%s, for %s: the cause is named, with no line to paste, which could give a wrong answer',
@@ -228,7 +232,7 @@ test('many_operations: gate.wrap around the step that only reads hits', async ()
 })
 
 test('a cached function is advised by its name, and hits with the option', async () => {
-  const input = (n) => ({ question: WORD, requestId: WORD + n })
+  const input = (n) => ({ question: WORD, requestId: crypto.randomUUID(), sentAt: n })
   const w = world()
   const compute = async (_, { filter }) => (await filter(['a'])) && WORD
   const before = w.gate.wrap('ask', compute)

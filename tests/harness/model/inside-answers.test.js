@@ -255,3 +255,16 @@ test('a handler at the URL of a model, and modelFetch, never give each other the
     expect(await (await fetch(CHAT, init)).json()).toHaveProperty('choices')
   }
 })
+
+test('an answer that could not learn whether its question was purged takes no stored reply', async () => {
+  const store = mapStore()
+  let isDown = false
+  const w = modelWorld({ secret: SECRET, store: { ...store, get: (keys) => (isDown ? fail() : store.get(keys)) } })
+  const ask = w.gate.wrap('ask', async (_, { principal, filter }) => {
+    isDown = false
+    return (await w.call(principal, { sources: await filter(['a']) })).hit
+  })
+  await w.gate.purge({ tenantId: 'acme', entryId: (await ask(ann, 'q')).entryId })
+  isDown = true
+  expect((await ask(ann, 'q')).value).toBe(false)
+})

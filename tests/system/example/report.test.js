@@ -17,7 +17,7 @@ test("the report on the example's own log calls no ordinary question a fault", a
   }
   await vi.waitUntil(() => server.output.match(/"level":"answer"/g).length === 400, 30_000)
 
-  expectFairReport(server.output, true)
+  expectFairReport(server.output, false)
   const { no_match, none_readable, no_sources } = causesIn(summariesOf(server.output)[0])
   expect([no_match + none_readable, no_sources]).toEqual([unanswered, undefined])
   expect(server.output).not.toContain('has never hit')

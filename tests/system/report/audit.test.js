@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest'
 import { modelWorld } from '../../support/model-calls.js'
 import { runReport, summariesOf } from '../../support/report.js'
-import { ann, bob, world } from '../../support/world.js'
+import { ann, bob, fail, world } from '../../support/world.js'
 
 const linesOf = ({ events }) => events.map((decision) => JSON.stringify(decision))
 const listed = (lines, ...args) =>
@@ -58,6 +58,16 @@ test('in shadow mode, the sources are those of the fresh answer that the person 
   expect(listed(linesOf(w), '--person', 'ann').map(({ sources }) => sources[0].id)).toEqual(['old', 'new'])
 })
 
+test('shadow mode refuses nothing, and an answer that failed was not given', async () => {
+  const w = world({ mode: 'shadow' })
+  const ask = w.gate.wrap('ask', (fails, { used }) => used(['secret']) ?? (fails ? fail() : 'The secret'))
+  await ask(ann, false)
+  const { stdout, stderr } = runReport(linesOf(w).join('\n'), '--source', 'secret')
+  expect(stdout + stderr).toMatch(/\tshadow\t.*would have been refused: "secret".*was refused 0 times/s)
+  await expect(ask(ann, true)).rejects.toThrow()
+  expect(listed(linesOf(w), '--source', 'secret').at(-1).given).toBe('failed')
+})
+
 async function longDecision() {
   const w = world()
   w.authorize = (_, ids) => ids
@@ -92,6 +102,7 @@ test('any decision that cannot be read is warned of, with its place', async () =
     [`${start}${line}`],
     [line.replace('"outcome":"miss"', '"outcome":7')],
     ["  sourceIds: [ 'a' ],"],
+    [`1,"${line.replaceAll('"', '""')}"`],
   ]
   for (const broken of brokenOnes) {
     for (const args of [[], ['--person', 'ann']]) {

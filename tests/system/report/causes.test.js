@@ -135,6 +135,37 @@ test('a route that names no source is told so, and one whose search found nothin
   ])
 })
 
+test("an answer's own max-age is named as the cause, and bounds the table", async () => {
+  const w = world({ ttlSeconds: 3600 })
+  w.answerWith(() => Response.json('yes', { headers: { 'cache-control': 'max-age=60' } }))
+  for (let n = 0; n < 10; n++, w.time += 120_000) await w.ask()
+  const [summary] = summariesOf(logOf(w))
+  expect([causesIn(summary), summary.bounds.at(-1).hits]).toEqual([{ first_ask: 1, max_age_passed: 9 }, 0])
+})
+
+test('requests from before --since still explain those after it', async () => {
+  const w = world()
+  for (let n = 0; n < 5; n++, w.time += 400_000) await w.ask(person(n))
+  const [summary] = summariesOf(logOf(w), '--since', w.events[2].time)
+  expect([causesIn(summary), summary.bounds.at(-1).hits]).toEqual([{ colleague_asked: 3 }, 3])
+})
+
+test('in shadow mode, requests at the same moment are not blamed on the store', async () => {
+  const w = world({ mode: 'shadow' })
+  await Promise.all([w.ask(), w.ask(), w.ask()])
+  expect(causesIn(summariesOf(logOf(w))[0])).toEqual({ first_ask: 1, being_made: 2 })
+})
+
+test('a cause that has been mended gets no remedy, and a log that is given twice a warning', async () => {
+  const w = world({ explain: true })
+  for (let n = 0; n < 130; n++, w.time += 1000) {
+    if (n === 30) w.route({ ignore: ['sentAt'] })
+    await w.ask(ann, json({ sentAt: n }))
+  }
+  expect(runReport(logOf(w))).toMatchObject({ stdout: expect.not.stringContaining('ignore'), stderr: '' })
+  expect(runReport(`${logOf(w)}\n${logOf(w)}`).stderr).toContain('overlap')
+})
+
 describe('model calls', () => {
   const withSystem = (content, ...more) => ({
     body: { model: 'm', messages: [{ role: 'system', content }, ...asking().messages, ...more] },
@@ -144,10 +175,18 @@ describe('model calls', () => {
     const w = modelWorld({ explain: true })
     for (let n = 0; n < 6; n++) await w.call(ann, withSystem(`It is 09:0${n}.`))
     expect(runReport(logOf(w)).stdout).toMatch(
-      /5 differed in message 1 \(system\) of the prompt\.\n.*A time or a person's name/,
+      /5 differed in message 1 \(system\) of the prompt\.\n.*a time or a person's name/,
     )
     expect(w.advice).toEqual([expect.stringContaining('body.messages.0 (system).content')])
     expect(w.advice[0] + logOf(w)).not.toMatch(/09:0\d\.|ignore/)
+  })
+
+  test('with other documents are no fault', async () => {
+    const w = modelWorld({ explain: true })
+    w.authorize = (_, ids) => ids
+    for (let n = 0; n < 6; n++) await w.call(ann, { ...withSystem(`Document ${n}`), sources: [`${n}`] })
+    const [{ causes }] = summariesOf(logOf(w))
+    expect([w.advice, causes[0].advice, causes[0].fields]).toEqual([[], [], [{ name: 'sources', requests: 5 }]])
   })
 
   test('have causes of their own, and a further step of a tool loop is a new question', async () => {

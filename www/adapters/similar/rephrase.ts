@@ -18,27 +18,20 @@ import { type Audience, type Parts, Rephrasings } from './search.ts'
  */
 export const rephraseWith =
   (parts: Parts): Rephrase =>
-  async (call, missed, { lookUp, storeKeys }) => {
-    const [{ gate, reader, policy, report }, { question, read }] = [call, missed]
-    if (!question.text || !read || read.failure) return missed
-    const { head, topic, text } = question
-    const withoutText = question.body.subarray(0, text.start)
-    const { keys } = storeKeys(reader.identity, {
-      head,
-      topic,
-      body: withoutText,
-      isHashed: false,
-      revisions: read.revisions,
-      ...policy,
-    })
+  async (call, missed, { lookUp, scopeOf, storeKeys }) => {
+    const [{ gate, report }, { question, read }] = [call, missed]
+    const { subject, matched } = 'subject' in question.keying ? question.keying : {}
+    if (!subject || !matched?.typed || !read || read.failure) return missed
+    const withoutText = matched.body.subarray(0, matched.textStart)
+    const { keys } = storeKeys(scopeOf(call, read.revisions), subject, withoutText, false)
     const { tenantGeneration: tenant, principalGeneration: principal } = read.held[0] ?? {}
     const audiences: Audience[] = []
     if (tenant && principal) audiences.push({ shared: false, key: keys.own, generations: concat([tenant, principal]) })
     if (tenant && keys.shared) audiences.push({ shared: true, key: keys.shared, generations: tenant })
 
     const search = new Rephrasings(parts, {
-      typed: text.typed,
-      worded: decode(question.body.subarray(text.start)),
+      typed: matched.typed,
+      worded: decode(matched.body.subarray(matched.textStart)),
       audiences,
       now: gate.now,
       call: (part, work) => callPart(call, part, work),
@@ -53,8 +46,11 @@ export const rephraseWith =
     })
     try {
       for await (const worded of question.regenerate ? [] : search.confirmed()) {
-        const body = concat([withoutText, encode(worded)])
-        const found = await lookUp(call, { ...question, body, topic: { ...topic, text: worded } })
+        const keying = {
+          subject: { ...subject, topic: { ...subject.topic, text: worded } },
+          matched: { ...matched, body: concat([withoutText, encode(worded)]) },
+        }
+        const found = await lookUp(call, { ...question, keying })
         if (found.kind === 'hit') {
           report.write({ detail: 'similar' })
           return { ...found, isSimilar: true }

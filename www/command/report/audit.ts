@@ -13,7 +13,7 @@ const HEADING = ['time', 'tenant', 'person', 'given', 'entry', 'route', 'request
  * What a person got. Shadow mode gives everyone a fresh answer. A stream that is `stopped` has lost all that came after
  * its unreadable source. With `refused` and `guard`, they got nothing of the document that was asked about.
  */
-type Given = 'cached' | 'fresh' | 'stopped' | 'shadow' | 'refused' | 'guard'
+type Given = 'cached' | 'fresh' | 'stopped' | 'failed' | 'shadow' | 'refused' | 'guard'
 
 interface Row extends Pick<Logged, 'tenantId' | 'principalId' | 'entryId' | 'route' | 'requestId'> {
   time: string | undefined
@@ -21,7 +21,9 @@ interface Row extends Pick<Logged, 'tenantId' | 'principalId' | 'entryId' | 'rou
   /** Without `inPrompt`, a source was retrieved, and the log does not show it in a prompt. */
   sources: { id: string; version: string | undefined; inPrompt?: true }[]
   guardIds?: string[]
+  /** In shadow mode, those that would have been. */
   refusedIds?: string[]
+  shadow?: true
 }
 
 export class Audit {
@@ -31,7 +33,7 @@ export class Audit {
     maxSize: MAX_HELD,
     sizeCalculation: (ids) => 200 + `${ids}`.length,
   })
-  readonly #counts = { rows: 0, given: 0, refused: 0, guard: 0, old: 0 }
+  readonly #counts = { rows: 0, given: 0, refused: 0, wouldRefuse: 0, failed: 0, guard: 0, old: 0 }
   #batches = 0
   /** As JSON, which takes far less memory than the objects. */
   #held: [time: number, row: string][] = []
@@ -59,8 +61,8 @@ export class Audit {
     this.#held.push([decision.time ?? 0, json])
     this.#length += json.length + 100
     this.#counts.rows++
-    if (row.refusedIds) this.#counts.refused++
-    if (row.given !== 'refused') this.#counts[row.given === 'guard' ? 'guard' : 'given']++
+    if (row.refusedIds) this.#counts[row.shadow ? 'wouldRefuse' : 'refused']++
+    if (row.given !== 'refused') this.#counts[row.given === 'guard' || row.given === 'failed' ? row.given : 'given']++
     if (!decision.settings) this.#counts.old++
   }
 
@@ -80,11 +82,14 @@ export class Audit {
   }
 
   closingWords(): string[] {
-    const { rows, given, refused, guard, old } = this.#counts
+    const { rows, given, refused, wouldRefuse, failed, guard, old } = this.#counts
     const isOfSource = rows > 0 && this.#options.source !== undefined
     return [
       isOfSource &&
         `this document was behind ${number(given)} answers or model calls, was refused ${counted(refused, 'time')}, and only guarded ${number(guard)}`,
+      isOfSource && failed > 0 && `it was also behind ${number(failed)} that failed`,
+      wouldRefuse > 0 &&
+        `in shadow mode nothing is stopped, and there ${counted(wouldRefuse, 'request')} would have been refused a document`,
       old > 0 &&
         `${counted(old, 'row')} came from before 0.3.0, whose log does not tell prompts and guards from other sources`,
       this.#batches > 1 && `the ${number(rows)} rows are in ${this.#batches} batches, each in order of time`,
@@ -120,10 +125,12 @@ function rowOf(decision: Logged, asked: string | undefined): Row {
     sources,
     ...(guardIds.length > 0 && { guardIds }),
     ...(refusal && { refusedIds: refusal.ids }),
+    ...(decision.shadow && { shadow: true }),
   }
 }
 
-function givenOf({ outcome, shadow, principalId }: Logged): Given {
+function givenOf({ outcome, shadow, principalId, notStored }: Logged): Given {
+  if (outcome !== 'blocked' && (notStored === 'origin_failed' || notStored === 'status')) return 'failed'
   if (shadow && principalId !== undefined) return 'shadow'
   return outcome === 'hit' ? 'cached' : outcome === 'blocked' ? 'stopped' : 'fresh'
 }
@@ -136,7 +143,7 @@ function lineOf({ time, tenantId, principalId, given, entryId, route, requestId,
     'in a prompt': row.sources.filter(({ inPrompt }) => inPrompt).map(atVersion),
     retrieved: row.sources.filter(({ inPrompt }) => !inPrompt).map(atVersion),
     'only a guard': row.guardIds?.map(quoted) ?? [],
-    refused: row.refusedIds?.map(quoted) ?? [],
+    [row.shadow ? 'would have been refused' : 'refused']: row.refusedIds?.map(quoted) ?? [],
   }
   const sources = Object.entries(lists).flatMap(([use, ids]) => (ids.length > 0 ? `${use}: ${ids.join(' and ')}` : []))
   const cells = [time, tenantId, principalId, given, entryId, route, requestId, sources.join('; ')]

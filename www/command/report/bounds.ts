@@ -1,5 +1,5 @@
 // Plays the requests for one question again, under other settings. It counts a hit unless the log shows that there could
-// be none, so the result is an upper bound: it knows of no purge, eviction or restart.
+// be none, so the result is an upper bound: it knows of no purge, eviction or restart. Where the log shows no earlier entry, it starts with none.
 import type { Asked, Question } from './repeats.ts'
 
 /** With more live entries than this under one key, a request is taken to hit one of them. */
@@ -39,18 +39,24 @@ function missesUnder(
 ): number {
   const entries = new Map<string | number, Asked[]>()
   const askedBefore = new Set<number>()
+  // A hit's decision does not repeat what the answer's headers allowed, so the longest that they ever did is taken.
+  const maxAges = requests.flatMap(({ kind, expiresAt, maxAge = ttlSeconds }) =>
+    expiresAt === undefined || kind === 'hit' || kind === 'waiter' ? [] : maxAge,
+  )
+  const lifetimeMs =
+    1000 * Math.min(ttlSeconds, maxAges.length > 0 ? maxAges.reduce((one, other) => Math.max(one, other)) : ttlSeconds)
   let misses = 0
   for (const request of requests) {
     const { kind, inputs, time } = request
     if (kind === 'similar') continue
     const [own, shared] = [`${request.own} ${request.person}`, share === 'tenant' ? inputs : undefined]
     const liveUnder = (key: string | number): Asked[] =>
-      entries.get(key)?.filter((entry) => time < entry.time + 1000 * ttlSeconds) ?? []
+      entries.get(key)?.filter((entry) => time < entry.time + lifetimeMs) ?? []
     const live = shared === undefined ? liveUnder(own) : [...liveUnder(own), ...liveUnder(shared)]
     if (kind !== 'fixed' && (live.length >= MAX_ENTRIES || live.some((entry) => fits(entry, request)))) continue
     // Its entry was made before the log begins, perhaps a moment before.
-    const isFromBefore = kind === 'hit' && !askedBefore.has(inputs)
-    if (!isFromBefore) misses++
+    const isFromBefore = (kind === 'hit' || kind === 'expired') && !askedBefore.has(inputs)
+    if (!isFromBefore && kind !== 'uncounted') misses++
     askedBefore.add(inputs)
     const key = shared === undefined || request.isPersonal ? own : shared
     if (request.expiresAt !== undefined) entries.set(key, [request, ...liveUnder(key)].slice(0, MAX_ENTRIES))

@@ -5,11 +5,13 @@ import { type CauseCode, EXPLANATIONS } from './explanations.ts'
 import { lifetime } from './format.ts'
 import type { Explained } from './history.ts'
 import type { Logged } from './logged.ts'
+import { isCutShort } from './repeats.ts'
 
 const SHOWN_CAUSES = 20
 const SHOWN_FIELDS = 8
 /** One request could be chance. After so many, a field is taken to be new each time. */
 const ENOUGH_REQUESTS = 3
+const FREQUENT = 20
 /** These name a field, a header or a tool between quotes in their `detail`, and each name has a remedy of its own. */
 const NAMING: string[] = ['server_history', 'tool_ran', 'vary'] satisfies Reason[]
 
@@ -28,15 +30,22 @@ export interface Cause {
 }
 
 type Missed = Parameters<typeof advise>[0]
-type Settings = Decision['settings']
+
+/** What else is known of the log. */
+interface Surroundings {
+  settings: Decision['settings']
+  hasModelLevel: boolean
+  /** The start of its last quarter. */
+  recentFrom: number
+}
 
 /** Gives each request that did not hit one cause. */
 export class Causes {
   readonly #level: Logged['level']
-  readonly #causes = new ByName<{ requests: number; reason?: string; name?: string; route?: string }>(() => ({
-    requests: 0,
-  }))
-  readonly #fields = new ByName(() => ({ requests: 0, newEachTime: 0 }))
+  readonly #causes = new ByName<{ requests: number; reason?: string; name?: string; route?: string; lastAt: number }>(
+    () => ({ requests: 0, lastAt: 0 }),
+  )
+  readonly #fields = new ByName(() => ({ requests: 0, newEachTime: 0, labels: 0, lastAt: 0 }))
   readonly #notShared = new Set<string>()
   /** The routes that have shown that they name their sources. */
   readonly #soundRoutes = new ByName(() => true)
@@ -54,58 +63,75 @@ export class Causes {
     if (sourceIds?.length || withheldIds.length > 0 || hasReceipt) this.#soundRoutes.of(route)
     if (outcome === 'hit') return false
     // If the answer was not stored either, that is why the next request will miss too.
-    const reason = (outcome === 'miss' && notStored) || decision.reason
+    const given = (outcome === 'miss' && notStored) || decision.reason
+    const reason = given === 'expired' && isCutShort(decision) ? 'max_age_passed' : given
     if (reason === 'no_entry' && digests && time !== undefined) return true
     if (reason === 'no_entry' && nearMiss?.isSameQuestion) {
-      this.addExplained({ cause: `${nearMiss.differs}` === 'reader' ? 'colleague_asked' : 'other_inputs', nearMiss }, 1)
+      this.addExplained(
+        { cause: `${nearMiss.differs}` === 'reader' ? 'colleague_asked' : 'other_inputs', nearMiss, time },
+        1,
+      )
     } else if (reason === 'no_sources') {
-      this.#count(withheldIds.length > 0 ? 'none_readable' : reason, withheldIds.length > 0 ? '' : route, route, 1)
+      this.#count(
+        withheldIds.length > 0 ? 'none_readable' : reason,
+        withheldIds.length > 0 ? '' : route,
+        route,
+        1,
+        time,
+      )
     } else {
-      this.#count(reason, (NAMING.includes(reason) && detail?.match(/"(.{1,200})"/)?.[1]) || '', route, 1)
+      this.#count(reason, (NAMING.includes(reason) && detail?.match(/"(.{1,200})"/)?.[1]) || '', route, 1, time)
     }
     return false
   }
 
   /** In a sample, each miss stands for `weight` of them. */
-  addExplained({ cause, nearMiss, notShared }: Explained, weight: number): void {
-    this.#count(cause, '', '', weight)
+  addExplained({ cause, nearMiss, notShared, time = Number.POSITIVE_INFINITY }: Explained, weight: number): void {
+    this.#count(cause, '', '', weight, time)
     if (notShared) this.#notShared.add(notShared)
-    for (const name of cause === 'other_inputs' ? (nearMiss?.differs ?? []) : []) {
-      this.#fields.of(name).requests += weight
-      if (nearMiss?.isNewEachTime) this.#fields.of(name).newEachTime++
+    if (cause !== 'other_inputs' || !nearMiss) return
+    // Other documents make another prompt, and are then all that there is to say of it.
+    for (const name of nearMiss.differs.includes('sources') ? ['sources'] : nearMiss.differs) {
+      const field = this.#fields.of(name)
+      field.requests += weight
+      field.lastAt = Math.max(field.lastAt, time)
+      if (nearMiss.isNewEachTime) field.newEachTime++
+      if (nearMiss.isNewEachTime && nearMiss.isLabel) field.labels++
     }
   }
 
   /** Their requests add up to `total`. */
-  rows(total: number, settings: Settings, hasModelLevel: boolean): Cause[] {
-    const merged = new Map<string, { reason: string; name: string; route: string; requests: number }>()
-    for (const { requests, reason = 'others', name = '', route = '' } of this.#causes.values.values()) {
+  rows(total: number, log: Surroundings): Cause[] {
+    const merged = new Map<string, { reason: string; name: string; route: string; requests: number; lastAt: number }>()
+    for (const { requests, lastAt, reason = 'others', name = '', route = '' } of this.#causes.values.values()) {
       const isNoMatch = reason === 'no_sources' && this.#soundRoutes.values.has(route)
       const row = isNoMatch ? { reason: 'no_match', name: '', route: '' } : { reason, name, route }
       const key = `${row.reason} ${row.name}`
-      merged.set(key, { ...row, requests: Math.round(requests) + (merged.get(key)?.requests ?? 0) })
+      merged.set(key, { ...row, lastAt, requests: Math.round(requests) + (merged.get(key)?.requests ?? 0) })
     }
     const all = highestFirst([...merged.values()], 'requests').filter(({ requests }) => requests > 0)
     const shown = all.slice(0, SHOWN_CAUSES)
-    if (all.length > shown.length) shown.push({ reason: 'others', name: '', route: '', requests: 0 })
+    if (all.length > shown.length) shown.push({ reason: 'others', name: '', route: '', requests: 0, lastAt: 0 })
     // What is left over, from causes that are not shown or from rounding the estimates of a sample.
     const rest = shown.at(all.length > SHOWN_CAUSES ? -1 : 0)
     if (rest) rest.requests += total - shown.reduce((sum, { requests }) => sum + requests, 0)
-    return shown.map(({ reason, name, route, requests }) => {
+    return shown.map((row) => {
+      const { reason, name, route, requests } = row
       const isKnown = Object.hasOwn(EXPLANATIONS, reason)
       const [title, remedy = ''] = isKnown
         ? EXPLANATIONS[reason as CauseCode]
         : ['A cause that this release does not know']
-      const advice = this.#advise({ reason: reason as Reason, name, hasModelLevel }).map(
-        (text) => `On the route ${JSON.stringify(route)}, ${text}`,
-      )
-      return { reason, title, requests, remedy, advice, ...this.#particulars(reason, settings) }
+      const advice = this.#advise({ reason: reason as Reason, name, hasModelLevel: log.hasModelLevel })
+        .map(unlessOver(row, log))
+        .map((text) => `On the route ${JSON.stringify(route)}, ${text}`)
+      return { reason, title, requests, remedy, advice, ...this.#particulars(reason, log) }
     })
   }
 
-  #count(reason: string, name: string, route: string, requests: number): void {
+  #count(reason: string, name: string, route: string, requests: number, time = Number.POSITIVE_INFINITY): void {
     const cause = this.#causes.of(`${reason} ${name}`)
     cause.requests += requests
+    cause.lastAt = Math.max(cause.lastAt, time)
     if (cause === this.#causes.values.get(null)) return
     // The same example, in whatever order the log is.
     Object.assign(cause, {
@@ -116,7 +142,8 @@ export class Causes {
   }
 
   /** What depends on the settings, so that nothing is recommended that is already on. */
-  #particulars(reason: string, settings: Settings): Partial<Cause> {
+  #particulars(reason: string, log: Surroundings): Partial<Cause> {
+    const { settings } = log
     const isProxy = this.#dialect === 'proxy'
     if (reason === 'expired' && settings) {
       const risk =
@@ -145,10 +172,15 @@ export class Causes {
     if (reason !== 'other_inputs') return {}
     const named = [...this.#fields.values].flatMap(([name, it]) => (name === null ? [] : { name, ...it }))
     const fields = highestFirst(named, 'requests').slice(0, SHOWN_FIELDS)
-    const advice = fields.flatMap(({ name, newEachTime }) =>
-      this.#advise({ differs: [name], isNewEachTime: newEachTime >= ENOUGH_REQUESTS, isSameQuestion: true }).map(
-        capitalised,
-      ),
+    const advice = fields.flatMap((field) =>
+      this.#advise({
+        differs: [field.name],
+        isNewEachTime: field.newEachTime >= ENOUGH_REQUESTS,
+        isLabel: field.labels >= ENOUGH_REQUESTS,
+        isSameQuestion: true,
+      })
+        .map(unlessOver(field, log))
+        .map(capitalised),
     )
     if (fields.length === 0 && !settings?.explain)
       advice.push(`To see what differed, ${isProxy ? 'set EXPLAIN=true' : 'give createGate explain: true'}.`)
@@ -165,6 +197,14 @@ export class Causes {
     }
   }
 }
+
+/** A frequent cause that is absent from the end of the log has most likely been mended, and needs no remedy. */
+const unlessOver =
+  ({ requests, lastAt }: { requests: number; lastAt: number }, { recentFrom }: Surroundings) =>
+  (advice: string): string =>
+    requests >= FREQUENT && lastAt < recentFrom
+      ? `this last happened at ${new Date(lastAt).toISOString()}, so it seems to be mended.`
+      : advice
 
 const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 

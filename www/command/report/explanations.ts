@@ -18,13 +18,21 @@ export const EXPLANATIONS: Record<CauseCode, [title: string, text?: string]> = {
   ],
   colleague_asked: ['A colleague had asked it', 'The answer was kept for that colleague alone.'],
   expired: ['The earlier answer had expired'],
+  max_age_passed: [
+    "The app's own headers had ended the earlier answer",
+    'The app sends its answers with a short max-age or Expires, which the cache obeys whatever its own setting.',
+  ],
+  being_made: [
+    'The same request was still being answered',
+    'In shadow mode such a request counts as a miss, though with the cache on it would have waited and hit. Otherwise the two went to different servers.',
+  ],
   purged: [
     'The earlier answer had been cleared',
     'The app told the cache to forget it, or the store lost a record. Clearing one person or one question costs fewer hits than clearing a whole tenant.',
   ],
   entry_lost: [
     'The earlier answer was not in the store',
-    'It had not expired. The store was full or had restarted, another server kept it in its own memory, or it was still being made.',
+    'It had not expired. The store was full or had restarted, or another server kept it in its own memory.',
   ],
   not_stored_before: ['The earlier answer had not been stored', 'It is counted under its own cause too.'],
   no_entry: ['No stored answer was found', 'This log lacks what it takes to say why.'],

@@ -14,6 +14,10 @@ export interface Logged {
   /** Both in milliseconds. */
   time: number | undefined
   expiresAt: number | undefined
+  /** When its origin was called, in milliseconds before `time`. */
+  originMs: number
+  /** In seconds. */
+  maxAge: number | undefined
   requestId: string | undefined
   tenantId: string | undefined
   principalId: string | undefined
@@ -59,7 +63,7 @@ export const isDecision = ({ outcome, reason, stored }: Fields): boolean =>
 
 export function readDecision(fields: Fields): Logged {
   const saved = fieldsOf(fields.saved)
-  const { differs, isNewEachTime, isSameQuestion } = fieldsOf(fields.nearMiss)
+  const { differs, isNewEachTime, isSameQuestion, isLabel } = fieldsOf(fields.nearMiss)
   return {
     level: fields.level === 'model' ? 'model' : 'answer',
     outcome: fields.outcome as Logged['outcome'],
@@ -71,6 +75,8 @@ export function readDecision(fields: Fields): Logged {
     route: text(fields.route),
     time: timeOf(fields.time),
     expiresAt: count(fields.expiresAt),
+    originMs: count(fieldsOf(fields.timings).originMs) ?? 0,
+    maxAge: count(fields.maxAge),
     requestId: text(fields.requestId),
     tenantId: text(fields.tenantId),
     principalId: text(fields.principalId),
@@ -85,7 +91,12 @@ export function readDecision(fields: Fields): Logged {
     digests: digestsOf(fieldsOf(fields.digests)),
     settings: settingsOf(fieldsOf(fields.settings)),
     nearMiss: differs
-      ? { differs: texts(differs), isNewEachTime: isNewEachTime === true, isSameQuestion: isSameQuestion !== false }
+      ? {
+          differs: texts(differs),
+          isNewEachTime: isNewEachTime === true,
+          isSameQuestion: isSameQuestion !== false,
+          isLabel: isLabel === true,
+        }
       : undefined,
     hasReceipt: typeof fields.hasReceipt === 'boolean' ? fields.hasReceipt : undefined,
     isShared: fields.shared === true,

@@ -5,6 +5,8 @@ import type { Logged } from './logged.ts'
 import { Rejoiner } from './rejoin.ts'
 
 const SHOWN_PLACES = 5
+/** So many entries are remembered, to see whether the logs overlap. */
+const MAX_ENTRIES = 50_000
 
 /** Reads the decisions in logs, and keeps count of what it could not read. */
 export class LogReader {
@@ -13,6 +15,9 @@ export class LogReader {
   withoutTime = 0
   withoutSources = 0
   brokenLines = 0
+  /** Decisions that store an entry which an earlier line has stored, and so are copies. */
+  copies = 0
+  readonly #storedIds = new Set<string>()
   readonly #brokenPlaces: string[] = []
 
   /** A batch at a time. The name `-` is standard input. */
@@ -39,7 +44,9 @@ export class LogReader {
   #decisionsIn(line: string, place: () => string): Logged[] {
     const { decisions, isBroken } = findDecisions(line)
     if (isBroken && ++this.brokenLines <= SHOWN_PLACES) this.#brokenPlaces.push(place())
-    for (const { time, sourceIds } of decisions) {
+    for (const { time, sourceIds, stored, entryId } of decisions) {
+      if (stored && entryId && this.#storedIds.has(entryId)) this.copies++
+      else if (stored && entryId && this.#storedIds.size < MAX_ENTRIES) this.#storedIds.add(entryId)
       this.decisions++
       if (time === undefined) this.withoutTime++
       if (sourceIds === undefined) this.withoutSources++

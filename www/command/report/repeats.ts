@@ -5,20 +5,22 @@ import type { Digests, Logged } from './logged.ts'
 const MAX_BYTES = 48 * 2 ** 20
 /** A question that is asked more often than this has room for is judged by the requests that come first in the log. */
 const MAX_QUESTION_BYTES = MAX_BYTES / 4
-const REQUEST_BYTES = 260
+const REQUEST_BYTES = 300
 const QUESTION_BYTES = 400
 const DIGESTS = 2 ** 48
 
 /** What is kept of one request. */
 export interface Asked
   extends Pick<Digests, 'inputs' | 'own' | 'shared'>,
-    Pick<Logged, 'nearMiss' | 'notShared' | 'isShared'> {
+    Pick<Logged, 'nearMiss' | 'notShared' | 'isShared' | 'maxAge' | 'originMs'> {
   time: number
   person: string | undefined
   /** `unexplained` is a miss that met no entry, and has no other cause. `fixed` would miss under any setting. */
-  kind: 'hit' | 'similar' | 'waiter' | 'unexplained' | 'fixed' | 'miss'
+  kind: 'uncounted' | 'expired' | 'hit' | 'similar' | 'waiter' | 'unexplained' | 'fixed' | 'miss'
   /** Present if it stored an entry, or hit one. */
   expiresAt: number | undefined
+  /** Whether its own cache headers gave its answer less time than the gate's setting. */
+  isCutShort: boolean
   /** Whether its answer would have stayed with its asker, however much the gate shared. */
   isPersonal: boolean
   /** The position of its documents among the `views` of its question. */
@@ -42,7 +44,8 @@ export class Repeats {
   readonly #questions = new Map<number, Question>()
   #bytes = 0
 
-  add(decision: Logged, digests: Digests, time: number, isUnexplained: boolean): void {
+  add(decision: Logged, digests: Digests, time: number, kind = kindOf(decision)): void {
+    const isUnexplained = kind === 'unexplained'
     if (digests.question >= this.rate * DIGESTS) return
     const question: Question = this.#questions.get(digests.question) ?? {
       requests: [],
@@ -70,7 +73,10 @@ export class Repeats {
       own: digests.own,
       shared: digests.shared,
       person: decision.principalId,
-      kind: isUnexplained ? 'unexplained' : kindOf(decision),
+      kind,
+      maxAge: decision.maxAge,
+      originMs: decision.originMs,
+      isCutShort: isCutShort(decision),
       expiresAt: stored || outcome === 'hit' ? expiresAt : undefined,
       nearMiss: isUnexplained ? nearMiss : undefined,
       notShared,
@@ -104,8 +110,11 @@ function kindOf({ outcome, reason, detail, notStored, hasWaited }: Logged): Aske
   if (outcome === 'hit') return detail === 'similar' ? 'similar' : hasWaited ? 'waiter' : 'hit'
   const isFixed =
     outcome !== 'miss' || reason === 'client_no_cache' || reason.endsWith('_failed') || notStored === 'no_sources'
-  return isFixed && reason !== 'similar_failed' ? 'fixed' : 'miss'
+  return isFixed && reason !== 'similar_failed' ? 'fixed' : reason === 'expired' ? reason : 'miss'
 }
+
+export const isCutShort = ({ maxAge, settings }: Logged): boolean =>
+  maxAge !== undefined && maxAge < (settings?.ttlSeconds ?? 0)
 
 const isPersonal = ({ level, notShared, isWithheldUnknown, outcome, isShared, settings }: Logged): boolean =>
   level === 'answer' &&

@@ -29,12 +29,15 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
         for (const logged of decisions) {
           audit?.notePrompt(logged)
           const decision = select(logged)
-          if (!decision) continue
+          // Earlier requests, and those of colleagues, still explain the ones that are asked about.
+          if (!decision && ((audit && !options.html) || (options.tenant ?? logged.tenantId) !== logged.tenantId))
+            continue
           // One question may be an answer's miss and then several calls to a model, so each level is counted by itself.
-          const key = `${decision.shadow} ${decision.level}`
-          if (!tallies.has(key)) tallies.set(key, new Tally(decision))
-          tallies.get(key)?.add(decision)
-          audit?.add(decision)
+          const key = `${logged.shadow} ${logged.level}`
+          if (!tallies.has(key)) tallies.set(key, new Tally(logged))
+          if (decision) tallies.get(key)?.add(decision)
+          else tallies.get(key)?.addUncounted(logged)
+          if (decision) audit?.add(decision)
         }
         if (audit?.isFull) await print(audit.take())
       }
@@ -49,6 +52,7 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
     throw new CannotStart(`none of the ${number(read.lines)} lines holds a decision that can be read. ${how}`)
   }
 
+  for (const [key, tally] of tallies) if (tally.isEmpty) tallies.delete(key)
   const warnings = warningsOn(read, options, tallies.size > 0)
   const hasModelLevel = [...tallies.keys()].some((key) => key.endsWith('model'))
   const modes = [...tallies]
@@ -66,6 +70,8 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
 function warningsOn(read: LogReader, { since, until, source, person }: ReportOptions, hasAny: boolean): string[] {
   return [
     read.warning,
+    read.copies > 0 &&
+      `at least ${number(read.copies)} decisions are there twice, and are counted twice. Do the logs overlap?`,
     read.withoutTime > 0 && (since ?? until) && `${number(read.withoutTime)} decisions have no time, and were left out`,
     read.withoutSources > 0 &&
       (source ?? person) &&

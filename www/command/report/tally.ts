@@ -54,6 +54,16 @@ export class Tally {
     this.#causes = new Causes(level)
   }
 
+  get isEmpty(): boolean {
+    return this.#total.requests + this.#total.leaksPrevented === 0
+  }
+
+  /** A request that the options leave out, and that may have made the entry which a later one met or missed. */
+  addUncounted(decision: Logged): void {
+    const { digests, time, isFollowUp } = decision
+    if (digests && time !== undefined && !isFollowUp) this.#repeats.add(decision, digests, time, 'uncounted')
+  }
+
   add(decision: Logged): void {
     const { outcome, reason, time, tenantId, refusal, digests, settings } = decision
     this.#total.add(decision)
@@ -71,7 +81,7 @@ export class Tally {
     this.#counts.withDigests++
     if (outcome !== 'hit') this.#counts.missesWithDigests++
     if (isUnexplained) this.#counts.unexplained++
-    this.#repeats.add(decision, digests, time, isUnexplained)
+    this.#repeats.add(decision, digests, time, isUnexplained ? 'unexplained' : undefined)
     const known = this.#secrets.of(tenantId ?? '')
     known.keyId ??= digests.keyId
     this.#hasSeveralSecrets ||= known.keyId !== digests.keyId && known !== this.#secrets.values.get(null)
@@ -96,7 +106,7 @@ export class Tally {
       hasSeveralSecrets: this.#hasSeveralSecrets,
       ...(this.#repeats.isSampled && { sample: this.#repeats.rate }),
       overTime: this.#timeline.stretches(),
-      causes: this.#causes.rows(requests - hits, settings, hasModelLevel),
+      causes: this.#causes.rows(requests - hits, { settings, hasModelLevel, recentFrom: last - (last - first) / 4 }),
       bounds: this.#counts.withDigests > 0 ? this.#bounds() : [],
       refusedSources: this.#refusals(),
       tenants: highestFirst(tenants, 'requests'),
@@ -114,7 +124,7 @@ export class Tally {
   /** A sample says by what factor the misses would change. The log says how many there were. */
   #bounds(): Summary['bounds'] {
     const { missesWithDigests, withDigests } = this.#counts
-    const sampledMisses = this.#sampled(({ kind }) => kind === 'unexplained' || kind === 'miss' || kind === 'fixed')
+    const sampledMisses = this.#sampled(({ kind }) => ['unexplained', 'expired', 'miss', 'fixed'].includes(kind))
     const scale = sampledMisses > 0 ? missesWithDigests / sampledMisses : 1 / this.#repeats.rate
     const misses = SETTINGS.map(() => 0)
     for (const question of this.#repeats.questions()) {

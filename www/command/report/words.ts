@@ -96,6 +96,7 @@ const PLACES: Record<string, string> = {
   attributes: "the asker's attribute",
 }
 const OTHER_FIELDS: Record<string, string> = {
+  sources: 'the documents in the prompt',
   wording: 'letter case, spaces or punctuation',
   reader: 'who asked, or their groups',
   revisions: "the app's revision of its documents, rules or prompt",

@@ -33,6 +33,7 @@ import {
 import { keep, type Pieces } from './keep.ts'
 
 const NONCE_BYTES = 8
+const UNREAD: Reason[] = ['store_failed', 'revisions_failed']
 
 /** What the pipeline knows of a request by the time its origin is needed. */
 interface FreshAnswerOptions {
@@ -68,6 +69,7 @@ export class FreshAnswer {
     const { gate, reader, policy } = call
     const { lookup, leader, route, requireReceipt, joined, listing, outer } = options
     const read = lookup.kind === 'miss' ? lookup.read : undefined
+    const isRegenerated = lookup.kind === 'miss' && lookup.question.regenerate
     const state: AnswerState = { level: policy.level, share: policy.share, checkFresh: gate.checkFresh, requireReceipt }
     if (lookup.kind === 'hit') state.isShadowed = true
     else if (!read) state.givenUp = state.notStored = lookup.reason
@@ -85,7 +87,8 @@ export class FreshAnswer {
       modelCalls: new ModelCalls(route, refuse.bind(undefined, this.sources, outer)),
       key: read?.ownKey,
       generations: read?.held.flatMap((it) => it.questionGeneration ?? []) ?? [],
-      isRegenerated: lookup.kind === 'miss' && lookup.question.regenerate,
+      // If its question's generation could not be read, the question may have been purged.
+      needsNewReplies: isRegenerated || (lookup.kind === 'miss' && UNREAD.includes(lookup.reason)),
       replies: new Set(),
       promptIds: new Set(),
       outer: joined.answers,
@@ -93,14 +96,14 @@ export class FreshAnswer {
     // A bypassed call may rest on history that the server holds, and so may an answer that is built on it.
     if (lookup.kind === 'bypass') this.#failOuter()
     // Whoever asked for a new answer did not ask to replace everyone's.
-    if (this.open.isRegenerated && policy.level === 'answer') tell(this.recipients, termsNote({ private: true }))
+    if (isRegenerated && policy.level === 'answer') tell(this.recipients, termsNote({ private: true }))
   }
 
   /** The id that its entry will have, while it may be stored. */
   get entryId(): string | undefined {
     const { lookup } = this.#options
     const read = lookup.kind === 'miss' && !this.sources.state.notStored ? lookup.read : undefined
-    return read && !read.failure ? entryIdOf(this.call, read, { nonce: this.#nonce }) : undefined
+    return read && !read.failure ? entryIdOf(this.call, read, this.#nonce) : undefined
   }
 
   /** Fixes the time from which the TTL runs. */

@@ -78,7 +78,7 @@ async function store(call: Call, { read, entry, onStored, sources, leader }: End
     endTurn?.()
   }
   const { shared, notShared, expiresAt } = admission
-  const entryId = entryIdOf(call, read, entry)
+  const entryId = entryIdOf(call, read, entry.nonce)
   report.write({ stored: true, entryId, shared, expiresAt, ...(notShared && { notShared }) })
   // If this fails, the entry still hits by its wording.
   await onStored?.({ shared, expiresAt }).catch((error: unknown) => report.writeError(error))

@@ -40,6 +40,8 @@ export interface Call extends Caller {
   report: Report
   began: Moment
   policy: Policy
+  /** `false` if a hit goes straight to a client, and nobody listens for its sources. */
+  wantsReceipt?: boolean
 }
 
 /** How an entry is kept. An answer has its gate's settings, and a model's reply those of its `modelFetch`. */

@@ -11,8 +11,7 @@ export interface Reader {
   principal: Principal
   /** The same, as the rules take it. */
   identity: Identity
-  /** Two readers have it in common if nothing tells them apart. */
-  fingerprint: string
+
   /** The caller's own object, which is never read again. */
   given: object
 }
@@ -33,15 +32,22 @@ export function readerOf(given: Principal): Reader | Block {
     const principal = copy.object(given, PRINCIPAL, 'invalid_principal', 'principal')
     const { tenantId, principalId, groups } = principal
     const identity = { tenantId, principalId, groups: groups && [...groups], attributes: '' }
+    rules.checkPrincipal(tenantId, principalId, identity.groups)
     if (principal.attributes) {
       identity.attributes = toJson(principal.attributes, 'principal.attributes', 'invalid_principal', { sorted: true })
       principal.attributes = JSON.parse(identity.attributes)
     }
-    return { principal: Object.freeze(principal), identity, fingerprint: rules.fingerprint(identity), given }
+    return { principal: Object.freeze(principal), identity, given }
   } catch (error) {
     return { reason: isRulesFailure(error) ? error.code : 'invalid_principal', error }
   }
 }
 
-/** The same for one person, whatever their groups and attributes. */
-export const personOf = ({ identity }: Reader): string => `${identity.tenantId}\0${identity.principalId}`
+/** Whether nothing tells two readers apart. If the rules fail, they are taken to differ, which costs an entry. */
+export function isSameReader(one: Reader, other: Reader): boolean {
+  try {
+    return rules.isSameReader(one.identity, other.identity)
+  } catch {
+    return false
+  }
+}

@@ -23,14 +23,15 @@ export function explain({ gate, reader, policy, report }: Call, { question, read
   if (!read || read.failure || (!isAsked && !isAdvised)) return
   const { tenantId, principalId, groups, attributes = {} } = reader.principal
   const others: HeaderList = [
-    ['name', question.request ? '' : report.route],
+    ['name', question.asked.request ? '' : report.route],
+    ['sources', String(question.sources)],
     ['revisions', JSON.stringify(read.revisions)],
     // Where people share, another reader explains a miss only if nothing else does.
     [policy.share === 'principal' ? 'reader' : '~reader', JSON.stringify([principalId, groups?.toSorted()])],
   ]
   for (const [name, value] of Object.entries(attributes)) others.push([`attributes.${name}`, JSON.stringify(value)])
-  const { topic, facets } = rules.profile(question.asked, question.route, others, question.request)
-  const key = `${topic} ${question.topic.turns} ${tenantId}`
+  const { topic, facets } = rules.profile(question.asked, question.route, question.body, others)
+  const key = `${topic}  ${tenantId}`
   const recent = recentOf(gate).get(key) ?? []
   const now = gate.now()
   const nearMiss = rules.nearMiss(

@@ -174,6 +174,7 @@ export class Report {
       sourceIds: [...sourceIds],
       guardIds: [...new Set(guards.map(([id]) => id))].filter((id) => !sourceIds.has(id)),
       withheldIds: [...withheld, ...withheldGuards],
+      ...(terms?.maxAge !== undefined && { maxAge: terms.maxAge }),
       ...(terms?.withheldUnknown && { withheldUnknown: true }),
       sourceVersions: Object.fromEntries(used.filter((source): source is [string, string] => source[1] !== undefined)),
       timings: { lookupMs: originAt - this.#startedAt, originMs: now - originAt, totalMs: now - this.#startedAt },

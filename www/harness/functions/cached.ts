@@ -4,13 +4,13 @@ import { type GateState, perGate } from '../call/call.ts'
 import { readerOf } from '../call/reader.ts'
 import { MayreadError } from '../error.ts'
 import { jsonOrRefusal } from '../json.ts'
-import { CACHE_OPTIONS, matchingOf, questionOf } from '../lookup/question.ts'
+import { type Bypass, judgeQuestion, type Question } from '../lookup/question.ts'
 import { anything, callback, checkOptions, type Rule, required, text } from '../options.ts'
 import { type Job, serve } from '../pipeline.ts'
+import { CACHE_OPTIONS, matchingOf } from '../route.ts'
 import { refusalNote } from '../sources/notes.ts'
 import { beginCall, failEnclosingAnswers, tell } from '../sources/recipients.ts'
 import type { CacheOptions, CallOptions, Context, FunctionContext, Principal } from '../types.ts'
-import { rules } from '../wasm/rules.ts'
 
 /** A function of the user's, as it was given to the gate. */
 export interface Definition {
@@ -48,7 +48,7 @@ export function cachedFunction<Made, Result>(
   const matching = matchingOf(kind, options)
   const quoted = JSON.stringify(name)
   const fullName = `${kind} ${quoted}`
-  const head = rules.functionHead(kind, quoted, matching.route)
+
   const owner = ownersOf(gate).get(fullName) ?? new WeakSet([compute])
   ownersOf(gate).set(fullName, owner)
 
@@ -68,13 +68,13 @@ export function cachedFunction<Made, Result>(
         requireReceipt: false,
         describe: () => ({ route: name }),
         identify: () => readerOf(principal),
-        question({ report }) {
-          report.route = `${owner.has(compute) ? 'the' : 'a second'} function ${quoted}`
+        question(call) {
+          call.report.route = `${owner.has(compute) ? 'the' : 'a second'} function ${quoted}`
           if (!owner.has(compute)) return { kind: 'bypass', reason: 'duplicate_name' }
           if (typeof json !== 'string') return { kind: 'bypass', ...json }
           const body = encode(json)
           if (body.length > gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
-          return questionOf({ name: fullName, body }, matching, { head })
+          return judgeQuestion(call, matching, { name: fullName }, body) as Question | Bypass
         },
         onJoin({ answers }, outer) {
           fail = () => tell(outer, refusalNote('nested_failed'))

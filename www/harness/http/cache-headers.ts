@@ -1,12 +1,13 @@
 import { type ResponseVerdict, rules } from '../wasm/rules.ts'
+import { linesOf } from './fields.ts'
 import { NEVER_CACHE } from './problem.ts'
 
 export const cacheStatusOf = ({ isBypassed }: { isBypassed: boolean }): string =>
   `mayread; fwd=${isBypassed ? 'bypass' : 'miss'}`
 
 /** What the rules make of headers that are not those of a route's own answer. */
-export const judgeHeaders = (headers: Iterable<[string, string]>): ResponseVerdict =>
-  rules.judgeResponse({ status: 200, headers: [...headers] }, {})
+export const judgeHeaders = (headers: Headers): ResponseVerdict =>
+  rules.judgeResponse({ status: 200, headers: linesOf(headers) }, {})
 
 /** Keeps every cache further out from answering in the gate's place. */
 export function markForwarded(headers: Headers, outerCacheHeaders: string[], status: string): void {

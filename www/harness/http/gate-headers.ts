@@ -6,11 +6,11 @@ export const ENTRY = 'mayread-entry'
 /** A client must not be able to speak in the gate's name. WSGI and CGI read `_` in a name as `-`. */
 export function withoutGateHeaders(request: Request): Request {
   let headers: Headers | undefined
-  for (const name of request.headers.keys()) {
-    if (!name.startsWith('mayread-') && !name.startsWith('mayread_')) continue
+  request.headers.forEach((_, name) => {
+    if (!name.startsWith('mayread-') && !name.startsWith('mayread_')) return
     headers ??= new Headers(request.headers)
     headers.delete(name)
-  }
+  })
   return headers ? copyOf(request, { headers }) : request
 }
 

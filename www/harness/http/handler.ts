@@ -1,7 +1,7 @@
 import type { GateState } from '../call/call.ts'
-import { CACHE_OPTIONS, matchingOf } from '../lookup/question.ts'
 import { callback, checkOptions, flag, headerName, type Rule, required } from '../options.ts'
 import { serve } from '../pipeline.ts'
+import { CACHE_OPTIONS, matchingOf } from '../route.ts'
 import type { HandlerOptions, Origin } from '../types.ts'
 import { judgeHeaders } from './cache-headers.ts'
 import { HttpJob } from './job.ts'
@@ -43,6 +43,6 @@ export function createMount(gate: GateState, options: HandlerOptions): Mount {
   const settings = { ...matching, cacheIf, key, receipt, requireReceipt, onHit }
   return {
     serve: async (exchange) => serve(gate, new HttpJob(gate, settings, exchange)),
-    isOuterCacheHeader: (name) => judgeHeaders([[name, '']]).outerCacheHeaders.length > 0,
+    isOuterCacheHeader: (name) => judgeHeaders(new Headers({ [name]: '' })).outerCacheHeaders.length > 0,
   }
 }

@@ -11,6 +11,7 @@ import type { Awaitable, Context, Decision, Part, Principal, WorkerContext } fro
 import { type Route, rules } from '../wasm/rules.ts'
 import { cacheStatusOf } from './cache-headers.ts'
 import { decodedBody } from './encoding.ts'
+import { linesOf } from './fields.ts'
 import { forward } from './forward.ts'
 import { withoutGateHeaders } from './gate-headers.ts'
 import type { Exchange } from './mount.ts'
@@ -18,7 +19,8 @@ import type { OriginResponse } from './origin.ts'
 import { causeOf, isResponse, refusal, statusOf } from './problem.ts'
 import { takeReceipt } from './receipt/take.ts'
 import { replay, replayThrough } from './replay.ts'
-import { forOrigin, type Incoming, type RouteSettings, readRequest } from './request.ts'
+import { type Incoming, type RouteSettings, readRequest } from './request.ts'
+import { forOrigin } from './request-body.ts'
 import { requestIdOf } from './request-id.ts'
 import { isWhole } from './whole.ts'
 
@@ -102,7 +104,7 @@ export class HttpJob implements Job<OriginResponse, Response> {
     const headers = new Headers(response.headers)
     const wasWhole = await isWhole(response, this.#gate.answerBytes)
     const body = (await decodedBody(response, headers))?.getReader() ?? null
-    const verdict = rules.judgeResponse({ status: response.status, headers: [...headers] }, this.route)
+    const verdict = rules.judgeResponse({ status: response.status, headers: linesOf(headers) }, this.route)
     this.#reportCause(response, 'origin', answer.call.report)
     const isGet = request.method === 'GET'
     const made = {

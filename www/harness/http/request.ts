@@ -1,12 +1,12 @@
-import { BodyRecorder, SHORT_BYTES } from '../body/recorder.ts'
+import { SHORT_BYTES } from '../body/recorder.ts'
 import { type Bytes, encode } from '../bytes.ts'
-import type { Call, GateState } from '../call/call.ts'
-import { type Bypass, type Matching, type Question, questionOf } from '../lookup/question.ts'
+import type { Call } from '../call/call.ts'
+import { type Bypass, judgeQuestion, type Question } from '../lookup/question.ts'
+import type { Matching } from '../route.ts'
 import type { HandlerOptions, Reason } from '../types.ts'
-import { type Refusal, rules } from '../wasm/rules.ts'
-import { copyOf, following } from './copy.ts'
-import { entriesAsJson, formOf } from './fields.ts'
+import { formOf, headOf } from './fields.ts'
 import { credentialHeaders } from './gate-headers.ts'
+import { declaredLength, type ReadBody, readBody } from './request-body.ts'
 
 export interface RouteSettings extends Matching, Pick<HandlerOptions, 'key' | 'onHit' | 'receipt' | 'requireReceipt'> {
   cacheIf: ((body: Bytes) => boolean) | undefined
@@ -16,95 +16,35 @@ export interface RouteSettings extends Matching, Pick<HandlerOptions, 'key' | 'o
 export const CACHE_IF = Symbol.for('mayread.cacheIf')
 
 /** A request whose body may have been read. */
-export interface Incoming {
+export interface Incoming extends ReadBody {
   question: Question | Bypass
-  /** The body to give to the origin, if the request's own is used up. */
-  body?: Bytes | BodyRecorder | undefined
-  /** Gives back the memory that the body is counted for. */
-  giveBack?(): void
 }
 
 const NO_BODY: Bytes = new Uint8Array()
 
 export async function readRequest(call: Call, request: Request, settings: RouteSettings): Promise<Incoming> {
-  const { method, url, headers } = request
-  const declared = headers.get('content-length')
+  const [{ method }, declared] = [request, declaredLength(request)]
   // workerd gives even a GET a body, if it declares one. Asking a POST for its stream would slow its reading.
-  const hasBody = method === 'POST' || (declared !== '0' && Boolean(request.body))
-  const query = url.includes('?') ? entriesAsJson(new URL(url).searchParams) : ''
-  const requestHead = { method, url, hasBody, headers: [...headers], credential: credentialHeaders.get(request), query }
-  const verdict = rules.judgeRequest(requestHead, settings.route)
-  call.report.route = verdict.route
-  if ('refusal' in verdict) return { question: { kind: 'bypass', ...verdict.refusal } }
+  const hasBody = method === 'POST' || (declared !== 0 && Boolean(request.body))
+  const asked = { request: headOf(request, hasBody, credentialHeaders.get(request)) }
+  // A request that its head keeps out of the cache is passed on as it comes, and not shown to the user's functions.
+  // A short POST is simply read first, which saves a call to the rules.
+  const isShort = !hasBody || (method === 'POST' && declared <= Math.min(SHORT_BYTES, call.gate.requestBytes))
+  const early = !isShort || settings.key || settings.cacheIf ? judgeQuestion(call, settings, asked) : undefined
+  if (early?.kind === 'bypass') return { question: early }
 
-  const body = hasBody ? await readBody(request, declared, call.gate) : NO_BODY
-  if ('question' in body) return body
-  const held = counted(body, call.gate)
-  if (settings.cacheIf?.(body) === false) return { ...bypass('key_bypass'), ...held }
+  const read: ReadBody = hasBody ? await readBody(request, call.gate, declared) : { body: NO_BODY }
+  const result = (question: Question | Bypass): Incoming => ({ body: read.body, giveBack: read.giveBack, question })
+  if (read.bypass) return result(read.bypass)
+  const body = read.body as Bytes
+  if (settings.cacheIf?.(body) === false) return result({ kind: 'bypass', reason: 'key_bypass' })
   const key = settings.key && (await customKey(call, settings.key, request, body))
-  if (typeof key === 'string') return { ...bypass(key), ...held }
-  const contentType = headers.get('content-type') ?? ''
-  const form = verdict.isForm ? await formOf(body, contentType) : undefined
-  const { head, regenerate, maxAge } = verdict
-  const question = questionOf({ url, query, contentType, body, form, key }, settings, {
-    head,
-    regenerate,
-    maxAge,
-    request: requestHead,
-  })
-  return { question, ...held }
-}
+  if (typeof key === 'string') return result({ kind: 'bypass', reason: key })
 
-/** The origin needs these bytes, so a claim that is evicted only stops counting them. */
-export function counted(body: Bytes, { budget }: GateState): Omit<Incoming, 'question'> {
-  const claim = { evict() {} }
-  if (body.length > SHORT_BYTES) budget.set(claim, body.length)
-  return { body, giveBack: () => budget.set(claim, 0) }
-}
-
-const bypass = (reason: Refusal['reason'], body?: BodyRecorder): Incoming => ({
-  question: { kind: 'bypass', reason },
-  body,
-  giveBack: () => body?.giveBack(),
-})
-
-/** The whole body, or a bypass if it breaks off, exceeds the limit or finds no memory. */
-export async function readBody(request: Request, declared: string | null, gate: GateState): Promise<Bytes | Incoming> {
-  const { requestBytes: limit, budget } = gate
-  if (Number(declared) > limit) return bypass('request_too_large')
-  // The server holds a body to its declared length, and `arrayBuffer` is far faster than reading a stream.
-  // In Firefox a request has no `body`, and that is the one way to read it.
-  if (Number(declared ?? Number.POSITIVE_INFINITY) > SHORT_BYTES && request.body) {
-    const recorder = new BodyRecorder(request.body.getReader(), limit, { budget, isRequest: true })
-    const end = await recorder.ended
-    if (end === 'whole') {
-      recorder.giveBack()
-      return recorder.bytes
-    }
-    recorder.dropCopy()
-    return bypass(end === 'too_large' ? 'request_too_large' : end === 'no_room' ? 'buffer_full' : 'aborted', recorder)
-  }
-  try {
-    const body = new Uint8Array(await request.arrayBuffer())
-    return body.length > limit ? { ...bypass('request_too_large'), body } : body
-  } catch (error) {
-    const broken = new ReadableStream({ start: (controller) => controller.error(error) })
-    return bypass('aborted', new BodyRecorder(broken.getReader(), limit))
-  }
-}
-
-export function forOrigin(request: Request, body: Incoming['body']): Request {
-  if (body === undefined || request.method === 'GET') return request
-  if (body instanceof BodyRecorder) {
-    // workerd's `fetch` ends a body that breaks as if it were whole, unless the request is aborted first.
-    const broken = following(request.signal)
-    return copyOf(request, { body: body.stream(undefined, (error) => broken.abort(error)), signal: broken.signal })
-  }
-  const headers = new Headers(request.headers)
-  // Many Python servers cannot read a chunked body.
-  headers.delete('transfer-encoding')
-  headers.set('content-length', String(body.length))
-  return copyOf(request, { body, headers })
+  const question = judgeQuestion(call, settings, key ? { ...asked, key } : asked, body)
+  if (question.kind !== 'unread') return result(question)
+  const form = await formOf(body, request.headers.get('content-type') ?? '')
+  return result(judgeQuestion(call, settings, { ...asked, form }, body) as Question | Bypass)
 }
 
 /** A key that cannot be made is a bypass, so that the origin answers a malformed body in its own way. */

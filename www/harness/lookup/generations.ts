@@ -11,7 +11,6 @@ import * as copy from '../wasm/copy.ts'
 import { type Level, rules } from '../wasm/rules.ts'
 import type { StoreRead } from './snapshot.ts'
 
-const GENERATION_BYTES = 16
 /** A generation that expires ends its entries early. At this many TTLs, that costs them a twentieth of their life. */
 const LIFETIME_IN_TTLS = 10
 const NAMES = ['tenantGeneration', 'principalGeneration', 'questionGeneration'] as const
@@ -29,13 +28,12 @@ export async function purge(gate: GateState, given: unknown): Promise<void> {
   // No model reply from before a purge by entry may come back into that answer, however long the reply is kept.
   if (target.entryId !== undefined) return purgeQuestion(gate, key, MAX_TTL_SECONDS)
   // The replies go first, or a new answer could be made from an old one in between.
-  if (replyKey) await replace(gate, replyKey, randomBytes(GENERATION_BYTES), lifetime(0, 'model'))
-  await replace(gate, key, randomBytes(GENERATION_BYTES), lifetime(gate.ttlSeconds))
+  if (replyKey) await replace(gate, replyKey, newGeneration(), lifetime(0, 'model'))
+  await replace(gate, key, newGeneration(), lifetime(gate.ttlSeconds))
 }
 
-/** One more byte marks this generation as a purge's, for the entries and replies that are not bound to it. */
 export function purgeQuestion(gate: GateState, key: string, seconds = lifetime(gate.ttlSeconds)): Promise<void> {
-  return replace(gate, key, randomBytes(GENERATION_BYTES + 1), seconds)
+  return replace(gate, key, newGeneration(true), seconds)
 }
 
 /** It tries the store even while other calls leave that alone. */
@@ -50,8 +48,9 @@ async function replace(gate: GateState, key: string, generation: Bytes, seconds:
 export async function withGenerations(call: Call, read: StoreRead): Promise<StoreRead> {
   if (read.failure) return read
   const [newest = {}] = read.held
-  const ensure = async (name: (typeof NAMES)[number]): Promise<void> => {
-    if (!isWhole(newest[name])) newest[name] = await mint(call, read.keys[name], read.tick)
+  const isLacking = rules.lackingGenerations(newest)
+  const ensure = async (name: (typeof NAMES)[number], position: number): Promise<void> => {
+    if (isLacking[position]) newest[name] = await mint(call, read.keys[name], read.tick)
   }
   // It waits for all of them, or the next request could join one that is bound to fail.
   const failed = (await Promise.allSettled(NAMES.map(ensure))).find((it) => it.status === 'rejected')
@@ -73,7 +72,7 @@ async function mint(call: Call, key: string, since: number): Promise<Bytes> {
   let generation: Bytes | undefined
   try {
     generation = await withBreaker(call, 'write', () =>
-      gate.records.mint(key, randomBytes(GENERATION_BYTES), lifetime(call.policy.ttlSeconds, call.policy.level)),
+      gate.records.mint(key, newGeneration(), lifetime(call.policy.ttlSeconds, call.policy.level)),
     )
     return generation
   } finally {
@@ -81,7 +80,7 @@ async function mint(call: Call, key: string, since: number): Promise<Bytes> {
   }
 }
 
-const isWhole = (generation: Bytes | undefined): boolean => (generation?.length ?? 0) >= GENERATION_BYTES
+const newGeneration = (isQuestionPurge = false): Bytes => randomBytes(rules.generationLength(isQuestionPurge))
 
 /** Replies with different TTLs have their tenant's generation in common, so a short one must not cut it short. */
 const lifetime = (ttlSeconds: number, level: Level = 'answer'): number =>

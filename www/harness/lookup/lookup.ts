@@ -9,7 +9,7 @@ import { readRecords } from '../parts/store.ts'
 import type { Reason } from '../types.ts'
 import { type Cost, type LookupOptions, type LookupVerdict, type Receipt, rules } from '../wasm/rules.ts'
 import type { Bypass, Question } from './question.ts'
-import { entryIdOf, generationsIn, readStore, type StoreRead } from './snapshot.ts'
+import { generationsIn, readStore, type StoreRead } from './snapshot.ts'
 
 export type Lookup = Hit | Miss | Bypass
 
@@ -18,6 +18,7 @@ export interface Hit {
   kind: 'hit'
   answer: Bytes
   entryId: string
+  /** Empty if nobody has a use for it. */
   receipt: Receipt
   cost: Cost | undefined
   /** The key of its question's generation, by which it can be ended. */
@@ -78,20 +79,28 @@ async function findAnswer(
   snapshot: StoreRead,
   handover?: Handover,
 ): Promise<Hit | Refused> {
-  const { gate, policy, report } = call
-  const options = { handover, ...policy, maxAge: question.maxAge, wantsChecks: gate.onDecision !== undefined }
-  const found = await withReply(call, (reply) => rules.lookUp(snapshot, options, gate.now(), reply))
-  if ('withFormer' in found) {
-    const { keys, sharedKey: shared, formerGeneration } = snapshot
-    const held = await readRecords(call, { ...keys, shared, formerGeneration })
+  const { gate, reader, policy, report, wantsReceipt = true } = call
+  const { level, ttlSeconds } = policy
+  const options = {
+    handover,
+    level,
+    ttlSeconds,
+    maxAge: question.maxAge,
+    wantsChecks: gate.onDecision !== undefined,
+    wantsReceipt,
+  }
+  const [secret] = gate.records.idSecrets()
+  const found = await withReply(call, (reply) =>
+    rules.lookUp(snapshot, options, secret, reader.identity.tenantId, snapshot.questionTags, gate.now(), reply),
+  )
+  if ('formerGeneration' in found) {
+    const held = await readRecords(call, { ...snapshot.keys, shared: snapshot.sharedKey, ...found })
     return findAnswer(call, question, { ...snapshot, held, hasFormer: true }, handover)
   }
-  const checks = found.checks.map(({ entry, ...check }) => ({ entryId: entryIdOf(call, snapshot, entry), ...check }))
-  if (checks.length > 0) report.write({ checks })
+  if (found.checks?.length) report.write({ checks: found.checks })
   if ('reason' in found) return found
 
-  const { entry, shared, heldIndex, start, end, receipt, cost } = found.released
-  const entryId = checks.at(-1)?.entryId ?? entryIdOf(call, snapshot, entry)
+  const { entryId, shared, heldIndex, start, end, receipt = {}, cost } = found.released
   const record = heldIndex === undefined ? handover?.[1] : snapshot.held[heldIndex]?.[shared ? 'shared' : 'own']
   report.write({
     outcome: 'hit',

@@ -1,103 +1,73 @@
 import type { Bytes } from '../bytes.ts'
-import { optionError, type Rule, text } from '../options.ts'
-import type { CacheOptions, Match, Similar } from '../types.ts'
-import { type RawQuestion, type Refusal, type RequestHead, type Route, rules, type Topic } from '../wasm/rules.ts'
+import type { Call } from '../call/call.ts'
+import type { Matching } from '../route.ts'
+import { type Keying, type KeyScope, type RawQuestion, type Refusal, rules } from '../wasm/rules.ts'
 
-/** The options of a handler or a cached function that say which requests are the same. */
-export interface Matching {
-  route: Route
-  similar: Similar | undefined
-}
+/** Above this, WebCrypto hashes faster than the wasm module does. The key is the same either way. */
+export const HASH_IN_WASM_BYTES = 1024
 
-/** What is asked, apart from who asks. */
+/** A request or a call that may be cached. */
 export interface Question extends Matching {
   kind: 'question'
-  /** All of its key but the body. */
-  head: string
-  /** What counts of its body. */
-  body: Bytes
-  /** Where in `body` the person's last text begins, and that text as they typed it. */
-  text?: { start: number; typed: string } | undefined
-  topic: Topic
+  /** Its keys, or what to make them from. */
+  keying: Keying
   /** The client wants a new answer, for itself. */
   regenerate: boolean
   /** In seconds, the age of the oldest answer that the client will take. */
-  maxAge?: number | undefined
+  maxAge: number | undefined
   /** For a model's reply: the generation of the question of each answer that it is for. */
-
   outerGenerations: Bytes[]
-  /** As it came, for `explain`. */
+  /** For a model's reply: the sources of its prompt, for `explain`. */
+  sources?: unknown[]
+  /** Both as they came. */
   asked: RawQuestion
-  request?: RequestHead | undefined
+  body: Bytes
 }
 
 export interface Bypass extends Refusal {
   kind: 'bypass'
 }
 
-/** `head` has what the request's method, URL and headers have given. */
-export function questionOf(
-  asked: RawQuestion & { body: Bytes },
+/** The rules have found nothing against a request so far, and need its body, or else that body's form. */
+export interface Unread {
+  kind: 'unread'
+}
+
+/** Has the rules judge a request. They make its keys in the same call, unless something has to be awaited for those. */
+export function judgeQuestion(
+  call: Call,
   { route, similar }: Matching,
-  {
-    head,
-    regenerate = false,
-    maxAge,
-    request,
-  }: Pick<Question, 'head' | 'maxAge' | 'request'> & { regenerate?: boolean },
-): Question | Bypass {
-  const verdict = rules.judgeQuestion(asked, route)
-  if ('reason' in verdict) return { kind: 'bypass', ...verdict }
-  const { body = asked.key ?? asked.body, typed, textStart: start = 0 } = verdict.matched ?? {}
-  const text = typed ? { start, typed } : undefined
-  regenerate ||= verdict.regenerate
+  asked: RawQuestion,
+  body?: Bytes,
+): Question | Bypass | Unread {
+  const revisions = revisionsOf(call)
+  const isReady =
+    body && !similar && typeof revisions !== 'function' && (asked.key ?? body).length <= HASH_IN_WASM_BYTES
+  const verdict = rules.judgeQuestion(asked, route, body, isReady ? scopeOf(call, revisions) : undefined)
+  call.report.route ||= verdict.route
+  if ('refusal' in verdict) return { kind: 'bypass', ...verdict.refusal }
+  if (!('keying' in verdict)) return { kind: 'unread' }
+  const { keying, regenerate, maxAge } = verdict
   return {
     kind: 'question',
     route,
     similar,
-    head,
-    body,
-    text,
-    topic: verdict.topic,
-
-    outerGenerations: [],
+    keying,
     regenerate,
     maxAge,
+    outerGenerations: [],
     asked,
-    request,
+    body: body as Bytes,
   }
 }
 
-const names = (expected: string): Rule => ({
-  test: (value) =>
-    Array.isArray(value) && value.every((it) => text.test(it) && it.isWellFormed() && !it.includes('\0')),
-  expected: `an array of ${expected}`,
+/** A model's reply has none, since a change that matters to it changes its prompt. */
+export const revisionsOf = ({ gate, policy }: Call): Call['gate']['revisions'] =>
+  policy.level === 'answer' ? gate.revisions : []
+
+export const scopeOf = ({ gate, reader, policy }: Call, revisions: KeyScope['revisions']): KeyScope => ({
+  identity: reader.identity,
+  revisions,
+  share: policy.share,
+  digestSecret: gate.onDecision && (gate.secret ?? gate.records.idSecrets()[0]),
 })
-
-/** For the options that a handler and a cached function have in common. */
-export const CACHE_OPTIONS: Record<keyof CacheOptions, Rule> = {
-  match: {
-    test: (value) => value === 'exact' || value === 'wording' || similarOf(value as Match) !== undefined,
-    expected: "'exact', 'wording', or what similar() gave",
-  },
-  question: { test: (value) => names('').test([value].flat()), expected: 'a dotted path, or an array of them' },
-  ignore: names('dotted paths, and names of query parameters and headers'),
-  tools: names('the names of tools'),
-}
-
-/** `more` has the options that a handler or `modelFetch` alone has. */
-export function matchingOf(where: string, options: CacheOptions, more: Route = {}): Matching {
-  const byWording = options.match !== undefined && options.match !== 'exact'
-  if (byWording && more.customKey) throw optionError(where, 'match and key exclude each other')
-  if (!byWording && options.question) throw optionError(where, "question needs match to be 'wording' or similar()")
-  const trimmed = (given: string | readonly string[] = []): string[] => [given].flat().map((name) => name.trim())
-  const lists = {
-    question: trimmed(options.question),
-    ignore: trimmed(options.ignore),
-    tools: options.tools && trimmed(options.tools),
-  }
-  return { route: rules.prepareRoute({ ...more, ...lists, byWording }), similar: similarOf(options.match) }
-}
-
-const similarOf = (given: Match | undefined): Similar | undefined =>
-  typeof given === 'object' && typeof given?.['mayread.similar'] === 'function' ? given : undefined

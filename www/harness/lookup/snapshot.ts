@@ -4,46 +4,38 @@ import { tick } from '../limits/tick.ts'
 import { callPart } from '../parts/call-part.ts'
 import { copyRevisions } from '../parts/revisions.ts'
 import { readRecords } from '../parts/store.ts'
-import { type Held, type RequestKeys, rules, type Snapshot, type Subject } from '../wasm/rules.ts'
-import type { Question } from './question.ts'
-
-/** Above this, WebCrypto hashes faster than the wasm module does. The key is the same either way. */
-const HASH_IN_WASM_BYTES = 1024
+import { type Held, type KeyScope, type RequestKeys, rules, type Snapshot } from '../wasm/rules.ts'
+import { HASH_IN_WASM_BYTES, type Question, revisionsOf, scopeOf } from './question.ts'
 
 /** A request's keys, and what the store held under them. */
 export interface StoreRead extends Snapshot, RequestKeys {
-  revisions: Subject['revisions']
+  revisions: KeyScope['revisions']
   /** When the read began. Work that has ended since may be missing from it. */
   tick: number
   /** Present if the store could not be read, or could not take a generation. */
   failure?: unknown
 }
 
-/** Makes a request's keys, and reads them all in one call to the store. */
-export async function readStore(call: Call, { head, body, topic, outerGenerations }: Question): Promise<StoreRead> {
-  const { gate, reader, policy } = call
-  // A change that matters to a model's reply changes its prompt.
-  const given = policy.level === 'answer' ? gate.revisions : []
+/** Reads all of a request's keys in one call to the store. */
+export async function readStore(call: Call, question: Question): Promise<StoreRead> {
+  const { keying, outerGenerations } = question
+  const given = revisionsOf(call)
   const revisions =
     typeof given === 'function'
-      ? copyRevisions(await callPart(call, 'revisions', (io) => given(reader.principal, io)))
+      ? copyRevisions(await callPart(call, 'revisions', (io) => given(call.reader.principal, io)))
       : given
-  const isHashed = body.length > HASH_IN_WASM_BYTES
-  const subject = {
-    head,
-    body: isHashed ? await sha256(body) : body,
-    isHashed,
-    revisions,
-    share: policy.share,
-    level: policy.level,
-    topic,
-    ...(gate.onDecision && { digestSecret: gate.secret ?? gate.records.idSecrets()[0] }),
+  let named = keying
+  if ('subject' in named) {
+    const body = named.matched?.body ?? question.asked.key ?? question.body
+    // A page that is served over plain http has no WebCrypto.
+    const isHashed = body.length > HASH_IN_WASM_BYTES && crypto.subtle !== undefined
+    named = rules.storeKeys(scopeOf(call, revisions), named.subject, isHashed ? await sha256(body) : body, isHashed)
   }
-  const named = rules.storeKeys(reader.identity, subject)
-  const { keys } = named
-  call.report.writeDigests(named.digests)
+  const { keys, questionTags, digests } = named
+  call.report.writeDigests(digests)
   const read: StoreRead = {
-    ...named,
+    keys,
+    questionTags,
     ownKey: keys.own,
     sharedKey: keys.shared,
     held: [{}],
@@ -64,17 +56,8 @@ export function generationsIn({ tenantGeneration, principalGeneration, questionG
   return { tenantGeneration, principalGeneration, questionGeneration }
 }
 
-/** The id of an entry that answers this request's question. */
-export const entryIdOf = (
-  { gate, reader }: Call,
-  read: StoreRead,
-  { nonce, isFormer }: { nonce: Bytes; isFormer?: boolean },
-): string =>
-  rules.entryId(
-    gate.records.idSecrets()[0],
-    reader.identity.tenantId,
-    nonce,
-    isFormer ? read.formerTag : read.questionTag,
-  )
+/** The id of the entry that this request's answer is stored as. */
+export const entryIdOf = ({ gate, reader }: Call, read: StoreRead, nonce: Bytes): string =>
+  rules.entryId(gate.records.idSecrets()[0], reader.identity.tenantId, nonce, read.questionTags)
 
 const sha256 = async (bytes: Bytes): Promise<Bytes> => new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))

@@ -2,9 +2,9 @@
 // is asked, and `outer.ts` tells the answers that the call runs for.
 import type { GateState, Policy } from '../call/call.ts'
 import { readerOf } from '../call/reader.ts'
-import { CACHE_OPTIONS, matchingOf } from '../lookup/question.ts'
 import { anything, callback, checkOptions, flag, oneOf, type Rule } from '../options.ts'
 import { serve } from '../pipeline.ts'
+import { CACHE_OPTIONS, matchingOf } from '../route.ts'
 import { REPLY_TTL_SECONDS, ttl } from '../settings.ts'
 import type { ModelFetchOptions, Principal } from '../types.ts'
 import { ModelJob } from './job.ts'

@@ -7,13 +7,15 @@ import type { Call, GateState, Policy } from '../call/call.ts'
 import type { Reader } from '../call/reader.ts'
 import { cacheStatusOf, judgeHeaders } from '../http/cache-headers.ts'
 import { decodedBody } from '../http/encoding.ts'
+import { linesOf } from '../http/fields.ts'
 import { rebuilt } from '../http/forward.ts'
 import { ENTRY } from '../http/gate-headers.ts'
 import { pack, unpack } from '../http/replay.ts'
 import { requestIdOf } from '../http/request-id.ts'
 import type { Hit, Lookup } from '../lookup/lookup.ts'
-import type { Bypass, Matching, Question } from '../lookup/question.ts'
+import type { Bypass, Question } from '../lookup/question.ts'
 import type { Job } from '../pipeline.ts'
+import type { Matching } from '../route.ts'
 import { SourceAccumulator } from '../sources/accumulator.ts'
 import { checkSources } from '../sources/check.ts'
 import { refusalNote } from '../sources/notes.ts'
@@ -80,7 +82,11 @@ export class ModelJob implements Job<Response, Response> {
     const question = await this.client.question(call, this.#settings)
     if (question.kind === 'bypass') return question
 
-    return this.#outer.restrict({ ...question, regenerate: question.regenerate || this.#settings.refresh === true })
+    return this.#outer.restrict({
+      ...question,
+      sources: this.#given,
+      regenerate: question.regenerate || this.#settings.refresh === true,
+    })
   }
 
   onJoin(_joined: Joined, recipients: Recipient[]): void {
@@ -105,7 +111,7 @@ export class ModelJob implements Job<Response, Response> {
     this.#status = 200
     if (!this.#outer.hasAny) return () => new Response(body, { headers })
 
-    const { framing } = judgeHeaders(Object.entries(headers))
+    const { framing } = judgeHeaders(new Headers(headers))
     const onEnd = (read: Bytes): void => {
       const reply = this.#judge(framing, read, read.length < answer.length)
       // A hit on the outer answer will save the tokens that this reply once took.
@@ -114,12 +120,13 @@ export class ModelJob implements Job<Response, Response> {
     this.#outer.tellReply(hit.generationKey, hit.receipt.terms ?? {})
     this.#outer.callBegins()
     // Without events, Gemini streams an array.
-    if (framing !== 'events' && answer[0] !== OPENING_BRACKET) {
+    const isEvents = framing === 'events'
+    if (!isEvents && answer[0] !== OPENING_BRACKET) {
       onEnd(answer)
       return () => new Response(body, { headers })
     }
     if (body instanceof ReadableStream) body.cancel()
-    return () => new Response(eventByEvent(answer, this.client.signal, onEnd), { headers })
+    return () => new Response(eventByEvent(answer, isEvents, this.client.signal, onEnd), { headers })
   }
 
   async make(answer: FreshAnswer, _context: Context, lookup: Lookup): Promise<Response> {
@@ -153,7 +160,10 @@ export class ModelJob implements Job<Response, Response> {
       await answer.end(reason)
       return response
     }
-    const { framing, storable } = rules.judgeResponse({ status: response.status, headers: [...headers] }, this.route)
+    const { framing, storable } = rules.judgeResponse(
+      { status: response.status, headers: linesOf(headers) },
+      this.route,
+    )
     if (!this.#gate.shadow) headers.append('cache-status', cacheStatusOf(answer))
     const entryId = !this.#gate.shadow && answer.entryId
     if (entryId) headers.set(ENTRY, entryId)

@@ -24,7 +24,7 @@ export class OuterAnswers {
 
   /** An answer that is regenerated, or whose question was purged, takes no reply from before then. */
   restrict(question: Question): Question {
-    const regenerate = question.regenerate || this.#answers.some(({ isRegenerated }) => isRegenerated)
+    const regenerate = question.regenerate || this.#answers.some(({ needsNewReplies }) => needsNewReplies)
     const outerGenerations = this.#answers.flatMap(({ generations }) => generations)
     return { ...question, regenerate, outerGenerations }
   }

@@ -1,10 +1,10 @@
 import { type Bytes, encode } from '../bytes.ts'
 import type { Call } from '../call/call.ts'
-import { entriesAsJson } from '../http/fields.ts'
-import { counted, forOrigin, type Incoming, readBody } from '../http/request.ts'
-import { type Bypass, type Matching, type Question, questionOf } from '../lookup/question.ts'
+import { headOf } from '../http/fields.ts'
+import { forOrigin, type ReadBody, readBody } from '../http/request-body.ts'
+import { type Bypass, judgeQuestion, type Question } from '../lookup/question.ts'
+import type { Matching } from '../route.ts'
 import type { WorkerContext } from '../types.ts'
-import { rules } from '../wasm/rules.ts'
 
 /** In `init`, what the proxy knows of a request that it was sent. No user can give it. */
 export const PROXIED = Symbol.for('mayread.proxied')
@@ -25,7 +25,7 @@ export class ModelRequest {
   readonly #input: RequestInfo | URL
   readonly #init: RequestInit | undefined
   readonly #request: Request | undefined
-  #read: Pick<Incoming, 'body' | 'giveBack'> = {}
+  #read: ReadBody = {}
 
   constructor(input: RequestInfo | URL, init: Init | undefined) {
     const request = typeof input === 'object' && 'url' in input ? input : undefined
@@ -39,19 +39,24 @@ export class ModelRequest {
   }
 
   async question(call: Call, matching: Matching): Promise<Question | Bypass> {
-    const { href: url, search, searchParams } = this.url
     const method = (this.#init?.method ?? this.#request?.method ?? 'GET').toUpperCase()
-    const query = search && entriesAsJson(searchParams)
-    const request = { method, url, hasBody: true, headers: [...this.headers], credential: undefined, query }
-    const verdict = rules.judgeRequest(request, matching.route)
-    call.report.route = verdict.route
-    this.isJudged = !('refusal' in verdict && verdict.refusal.reason === 'other_endpoint')
-    if ('refusal' in verdict) return { kind: 'bypass', ...verdict.refusal }
-    const body = await this.#body(call)
-    if ('kind' in body) return body
-    if (body.length > call.gate.requestBytes) return { kind: 'bypass', reason: 'request_too_large' }
-    this.body = body
-    return questionOf({ url, query, body }, matching, { ...verdict, request })
+    const asked = { request: headOf({ method, url: this.url.href, headers: this.headers }, true) }
+    const given = this.#init?.body
+    // The SDKs send a string, which is far quicker to take as it is than through a `Request`.
+    let body = typeof given === 'string' ? encode(given) : given instanceof Uint8Array ? (given as Bytes) : undefined
+    const isTooLong = (body?.length ?? 0) > call.gate.requestBytes
+    let question = judgeQuestion(call, matching, asked, isTooLong ? undefined : body)
+    if (question.kind === 'unread' && !given && this.#request) {
+      const read = await readBody(this.#request, call.gate)
+      this.#read = read
+      body = read.bypass ? undefined : (read.body as Bytes)
+      question = read.bypass ?? judgeQuestion(call, matching, asked, body)
+    }
+    this.isJudged = question.kind !== 'bypass' || question.reason !== 'other_endpoint'
+    if (body && !isTooLong && this.isJudged) this.body = body
+    return question.kind === 'unread'
+      ? { kind: 'bypass', reason: isTooLong ? 'request_too_large' : 'encoded' }
+      : question
   }
 
   send(provider: typeof fetch): Promise<Response> {
@@ -62,16 +67,5 @@ export class ModelRequest {
   giveBack(): void {
     this.#read.giveBack?.()
     this.body = new Uint8Array()
-  }
-
-  /** The SDKs send a string, which is far quicker to take as it is than through a `Request`. */
-  async #body({ gate }: Call): Promise<Bytes | Bypass> {
-    const given = this.#init?.body
-    if (typeof given === 'string') return encode(given)
-    if (given instanceof Uint8Array) return given as Bytes
-    if (given || !this.#request) return { kind: 'bypass', reason: 'encoded' }
-    const body = await readBody(this.#request, this.#request.headers.get('content-length'), gate)
-    this.#read = 'question' in body ? body : counted(body, gate)
-    return 'question' in body ? (body.question as Bypass) : body
   }
 }

@@ -1,6 +1,6 @@
 import type { Revisions } from '../types.ts'
 import * as copy from '../wasm/copy.ts'
-import type { Subject } from '../wasm/rules.ts'
+import type { KeyScope } from '../wasm/rules.ts'
 
 const REVISIONS: copy.Shape<Revisions> = {
   policyRevision: copy.optionalText,
@@ -10,7 +10,7 @@ const REVISIONS: copy.Shape<Revisions> = {
 }
 
 /** In the order in which a key has them. */
-export function copyRevisions(given: unknown): Subject['revisions'] {
+export function copyRevisions(given: unknown): KeyScope['revisions'] {
   const own = copy.object(given, REVISIONS, 'invalid_option', 'revisions')
   return [own.policyRevision, own.corpusRevision, own.retrievalProfile, own.promptVersion]
 }

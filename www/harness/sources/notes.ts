@@ -18,35 +18,16 @@ export const refusalNote = (refusal: Reason): Note => termsNote({ refusal })
 
 export const malformedReceipt = (problem: string): MayreadError => new MayreadError('invalid_receipt', problem)
 
-/** Copies a receipt in the shape of the `Mayread-Receipt` header. Unknown fields are ignored. Throws if it has another shape. */
+/** Copies a receipt in the shape of the `Mayread-Receipt` header. Unknown fields are ignored. The rules say whether it is valid. */
 export function copyReceipt(given: unknown): GivenReceipt {
   const { used, withheld, private: isPrivate, store } = copy.fieldsOf(given)
   const source = (item: unknown): Source =>
-    copy.isObject(item) ? [id(item.id, 'used'), copy.version(item.version)] : [id(item, 'used'), undefined]
+    copy.isObject(item) ? [copy.text(item.id), copy.version(item.version)] : [copy.text(item), undefined]
+  // Other languages send `null` for a field that they leave out.
   return {
-    used: list(used, 'used').map(source),
-    // Other languages send `null` for a field that they leave out.
-    withheld:
-      withheld === undefined || withheld === null
-        ? undefined
-        : list(withheld, 'withheld').map((it) => id(it, 'withheld')),
-    private: flag(isPrivate, 'private'),
-    store: flag(store, 'store'),
+    used: Array.from(copy.isList(used) ? used : [''], source),
+    withheld: copy.optionalTexts(withheld ?? undefined),
+    private: copy.optionalFlag(isPrivate ?? undefined),
+    store: copy.optionalFlag(store ?? undefined),
   }
-}
-
-function list(value: unknown, field: string): unknown[] {
-  if (copy.isList(value)) return Array.from(value)
-  throw malformedReceipt(`receipt.${field} must be an array of at most ${copy.MAX_LIST} ids`)
-}
-
-function id(value: unknown, field: string): string {
-  if (copy.isNumeric(value))
-    throw malformedReceipt(`receipt.${field} has a number as an id. An id is a string: convert it`)
-  return copy.text(value)
-}
-
-function flag(value: unknown, field: string): boolean | undefined {
-  if (value === undefined || value === null || typeof value === 'boolean') return value ?? undefined
-  throw malformedReceipt(`receipt.${field} must be true or false`)
 }

@@ -15,7 +15,8 @@ export interface OpenAnswer extends Asker {
   /** The key of the asker's own record and its question's generation under each secret, if the store was read. */
   key: string | undefined
   generations: Bytes[]
-  isRegenerated: boolean
+  /** Its model calls take no reply from the cache. */
+  needsNewReplies: boolean
   /** The keys of the generations of the model replies that it has been given. */
   replies: Set<string>
   /** The sources of those replies' prompts. */

@@ -1,4 +1,5 @@
 import type { Asker } from '../call/call.ts'
+import { isSameReader } from '../call/reader.ts'
 import { isRulesFailure, type MayreadError } from '../error.ts'
 import type { Reason } from '../types.ts'
 import { rules } from '../wasm/rules.ts'
@@ -24,7 +25,7 @@ export interface Joined {
 export function join({ gate, reader }: Asker): Joined {
   const answers: OpenAnswer[] = []
   for (const answer of enclosingAnswers(reader)) {
-    if (answer.gate === gate && answer.reader.fingerprint === reader.fingerprint) answers.push(answer)
+    if (answer.gate === gate && isSameReader(answer.reader, reader)) answers.push(answer)
     else answer.sources.add(refusalNote('foreign_call'))
   }
   const surroundings = {

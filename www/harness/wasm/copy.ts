@@ -17,10 +17,14 @@ export const text = (value: unknown, max = MAX_TEXT): string =>
 
 export const optionalText = (value: unknown): string | undefined => (value === undefined ? value : text(value))
 
+export const optionalFlag = (value: unknown): string | undefined =>
+  value === undefined ? value : typeof value === 'boolean' ? String(value) : ''
+
 export const number = (value: unknown): number => (typeof value === 'number' ? value : Number.NaN)
 
 /** A list with the empty text in it stands for all that is no list. */
-export const texts = (value: unknown): string[] => (isList(value) ? Array.from(value, (item) => text(item)) : [''])
+export const texts = (value: unknown, max = MAX_LIST): string[] =>
+  isList(value, max) ? Array.from(value, (item) => text(item)) : ['']
 
 export const optionalTexts = (value: unknown): string[] | undefined => (value === undefined ? value : texts(value))
 

@@ -2,57 +2,30 @@ import type { FreshAnswer } from '../../answer/fresh-answer.ts'
 import { type Chunks, transformed } from '../../body/chunks.ts'
 import { malformedReceipt } from '../../sources/notes.ts'
 import { tellFailure, tellGiven } from '../../sources/recipients.ts'
-import { rules } from '../../wasm/rules.ts'
-import { parseJson } from '../fields.ts'
-import { isBlank, type Line, Lines } from '../lines.ts'
-import type { OriginResponse } from '../origin.ts'
+import { type Framing, type ReadLine, rules } from '../../wasm/rules.ts'
+import { Cutter, type Piece } from './cutter.ts'
 
-/** The longest line that can be a part. A longer line of content is passed on in pieces. */
+/** The longest line that can be a receipt. A longer line of content is passed on in pieces. */
 const LINE_BYTES = 2 ** 20
 
-/** Moves the parts of a receipt that follow in a body to the answers that they guard, and passes the rest on. */
-export function withoutParts(body: Chunks, origin: OriginResponse, answer: FreshAnswer, onNone: () => void): Chunks {
-  const { framing } = origin.verdict
-  const { recipients } = answer
-  const lines = new Lines(LINE_BYTES, answer.buffer())
-  let hasPart = false
-  let inPart = false
-  let isNamedPart = false
-  /** What the lines since the last blank one were. */
-  let event: 'empty' | 'parts' | 'content' = 'empty'
+/** Moves the receipts that follow in a body to the answers that they guard, and passes the rest on. */
+export function withoutReceipts(body: Chunks, framing: Framing, answer: FreshAnswer, onNone: () => void): Chunks {
+  const lines = new Cutter('line', LINE_BYTES, answer.buffer())
+  let line: ReadLine | undefined
+  let hasReceipt = false
 
-  function takesPart({ bytes }: Line): boolean {
-    const parts = rules.readParts(framing, bytes.subarray(0, LINE_BYTES), true)
-    if (Array.isArray(parts) && parts.length === 0) return false
-    hasPart = true
-    isNamedPart = framing === 'events' && 'reason' in parts
-    const given = 'reason' in parts ? undefined : parseJson(parts.join())
-    if (given !== undefined) tellGiven(recipients, given)
-    else
-      tellFailure(
-        recipients,
-        malformedReceipt(('detail' in parts && parts.detail) || 'a receipt must be JSON on one line'),
-      )
-    return true
-  }
-
-  function isPassedOn(line: Line): boolean {
-    if (framing === 'events' && isBlank(line)) {
-      // The blank line after a part that stood alone goes with it, so that the client sees no trace of one.
-      const endsParts = event === 'parts'
-      event = 'empty'
-      inPart = endsParts
-    } else if (line.begins) {
-      // The data of an event whose name says that it is a part belongs to that part.
-      inPart = takesPart(line) || (event === 'parts' && isNamedPart)
-      event = inPart && event !== 'content' ? 'parts' : 'content'
-    }
-    return !inPart
+  function isPassedOn({ bytes, begins }: Piece): boolean {
+    if (line && !begins) return line.isContent
+    line = rules.readLine(framing, bytes.subarray(0, LINE_BYTES), line?.event ?? 'empty')
+    if (line.receipt) tellGiven(answer.recipients, JSON.parse(line.receipt))
+    if (line.malformed) tellFailure(answer.recipients, malformedReceipt(line.malformed.detail ?? ''))
+    hasReceipt ||= Boolean(line.receipt ?? line.malformed)
+    return line.isContent
   }
 
   return transformed(body, (chunk) => {
     const passed = lines.cut(chunk).filter(isPassedOn)
-    if (!chunk && !hasPart) onNone()
+    if (!chunk && !hasReceipt) onNone()
     return passed.map(({ bytes }) => bytes)
   })
 }

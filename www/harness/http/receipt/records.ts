@@ -5,13 +5,13 @@ import { noRoom } from '../../limits/chunk-buffer.ts'
 import { malformedReceipt } from '../../sources/notes.ts'
 import { tell, tellFailure, tellGiven } from '../../sources/recipients.ts'
 import { type Framing, rules } from '../../wasm/rules.ts'
-import { isBlank, isLineEnd, Lines } from '../lines.ts'
 import type { OriginResponse } from '../origin.ts'
+import { Cutter } from './cutter.ts'
 
 export const isStream = (framing: Framing): boolean => framing === 'events' || framing === 'lines'
 
-/** Shows each record of a body to the user's `receipt`, and passes it on unchanged once its part has been told. */
-export function withPartsRead(
+/** Shows each record of a body to the user's `receipt`, and passes it on unchanged once its sources have been told. */
+export function withRecordsRead(
   body: Chunks,
   origin: OriginResponse,
   answer: FreshAnswer,
@@ -20,58 +20,51 @@ export function withPartsRead(
   const { framing } = origin.verdict
   const { recipients } = answer
   const { gate } = answer.call
-  const lines = isStream(framing) ? new Lines(gate.answerBytes, answer.buffer()) : undefined
-  const record = answer.buffer()
+  const unit = framing === 'events' ? 'event' : framing === 'lines' ? 'line' : 'body'
+  const cutter = new Cutter(unit, gate.answerBytes, answer.buffer())
   /** A refusal has been told by then, which stops the answer wherever answers are checked. */
   let gaveUp = false
-  let hasPart = false
+  let hasReceipt = false
 
   const tellMalformed = (problem = ''): void => tellFailure(recipients, malformedReceipt(problem))
 
   async function show(json: string): Promise<void> {
     // A function that was written for answers finds no list in `{"error": "…"}`, which is no fault of the reply.
     const isPlainError = !origin.response.ok && !json.includes('[')
-    let part: unknown
+    let given: unknown
     try {
-      part = await receipt(JSON.parse(json) as never)
+      given = await receipt(JSON.parse(json) as never)
     } catch (error) {
       if (isPlainError) return
       gate.onError(error, 'receipt')
       return tellMalformed('receipt threw')
     }
-    const used = (part as { used?: unknown[] } | null | undefined)?.used
-    if (part === undefined || part === null || (isPlainError && !used)) return
-    hasPart = true
+    const used = (given as { used?: unknown[] } | null | undefined)?.used
+    if (given === undefined || given === null || (isPlainError && !used)) return
+    hasReceipt = true
     // Some back ends put an empty list in every record but the last, so an empty one counts once the body has ended.
-    tellGiven(recipients, part, { mayBePlaceholder: true })
+    tellGiven(recipients, given, { mayBePlaceholder: true })
   }
 
   async function read(bytes: Bytes): Promise<void> {
-    const records = rules.readParts(framing, bytes, false)
+    const records = rules.readRecords(framing, bytes)
     if (!Array.isArray(records)) return tellMalformed(records.detail)
     for (const json of records) await show(json)
   }
 
   return transformed(body, async (chunk) => {
-    const passed: Uint8Array[] = []
-    async function add(bytes: Uint8Array, endsRecord: boolean): Promise<void> {
-      // Line ends between two records.
-      if (endsRecord && record.length === 0 && bytes.every(isLineEnd)) return void passed.push(bytes)
-      record.add(bytes)
-      if (record.length > gate.answerBytes && !gaveUp) {
-        gaveUp = true
+    // Nothing more is held back once a record could not be read.
+    if (gaveUp) return [...cutter.cut(undefined).map(({ bytes }) => bytes), ...(chunk ? [chunk] : [])]
+    const pieces = cutter.cut(chunk)
+    for (const { bytes, ends } of pieces) {
+      if (gaveUp) break
+      gaveUp = !ends || bytes.length > gate.answerBytes
+      if (!gaveUp) await read(bytes)
+      else if (bytes.length > gate.answerBytes)
         tellMalformed('a record that a receipt is read from is longer than limits.answerBytes')
-      } else if (record.isOver && !gaveUp) {
-        gaveUp = true
-        tellFailure(recipients, noRoom())
-      }
-      if (endsRecord && !gaveUp) await read(record.bytes)
-      if (endsRecord || gaveUp) passed.push(record.take())
+      else tellFailure(recipients, noRoom())
     }
-    if (lines) for (const line of lines.cut(chunk)) await add(line.bytes, framing === 'lines' || isBlank(line))
-    else if (chunk) await add(chunk, false)
-    if (!chunk) await add(new Uint8Array(), true)
-    if (!chunk && hasPart) tell(recipients, { receipt: {}, isReceipt: true })
-    return passed
+    if (!chunk && hasReceipt) tell(recipients, { receipt: {}, isReceipt: true })
+    return pieces.map(({ bytes }) => bytes)
   })
 }

@@ -6,9 +6,9 @@ import { tell, tellFailure, tellGiven } from '../../sources/recipients.ts'
 import type { HandlerOptions } from '../../types.ts'
 import { RECEIPT } from '../gate-headers.ts'
 import type { OriginResponse } from '../origin.ts'
-import { withoutParts } from './follows.ts'
+import { withoutReceipts } from './follows.ts'
 import { readAhead } from './hold.ts'
-import { isStream, withPartsRead } from './records.ts'
+import { isStream, withRecordsRead } from './records.ts'
 
 /** Moves the origin's receipt, from its headers or its body, to the answers that it guards. */
 export async function takeReceipt(
@@ -40,10 +40,10 @@ export async function takeReceipt(
     }
     if (follows) {
       headers.delete('content-length')
-      origin.body = withoutParts(origin.body, origin, answer, missing)
+      origin.body = withoutReceipts(origin.body, framing, answer, missing)
     }
     if (receipt && framing !== 'file' && framing !== 'binary') {
-      origin.body = withPartsRead(origin.body, origin, answer, receipt)
+      origin.body = withRecordsRead(origin.body, origin, answer, receipt)
       // Such a body is one record, and so its first byte comes when all of it has been read.
       if (!isStream(framing)) origin.body = await readAhead(origin.body, answer, (length) => length > 0)
     }

@@ -1,16 +1,18 @@
 //! Exports that judge requests and answers, in the order in which a request meets them.
 
-use super::{either, read, typed};
+use super::gate_values::{UNICODE, either, optional, typed};
+use super::read;
 use crate::advice::{self, Missed};
 use crate::ending::watched::{self, ModelEvent};
 use crate::ending::{self, Evidence};
 use crate::error::Error;
-use crate::framing::Framing;
-use crate::http::request::{self, RequestHead, RequestVerdict};
+use crate::framing::{self, Framing};
+use crate::gate::keys::KeyScope;
+use crate::http::body_receipts::{self, EventSoFar, ReadLine};
+use crate::http::pins;
 use crate::http::response::{self, ResponseHead, ResponseVerdict};
-use crate::http::{body_receipts, pins};
 use crate::matching::explain::{self, NearMiss, Profile};
-use crate::question::{self, RawQuestion};
+use crate::question::{self, QuestionVerdict, RawQuestion};
 use crate::route::Route;
 use tsify::Ts;
 use wasm_bindgen::prelude::*;
@@ -20,36 +22,25 @@ pub fn prepare_route(options: Ts<Route>) -> Result<Ts<Route>, Error> {
     read::<Route>(options)?.prepared().map(typed)
 }
 
-#[wasm_bindgen(js_name = judgeRequest)]
-pub fn judge_request(request: Ts<RequestHead>, route: Ts<Route>) -> Result<Ts<RequestVerdict>, Error> {
-    Ok(typed(request::judge_request(&read(request)?, &read(route)?)))
+#[wasm_bindgen(js_name = judgeQuestion)]
+pub fn judge_question(
+    asked: Ts<RawQuestion>,
+    route: Ts<Route>,
+    body: Option<Vec<u8>>,
+    scope: Option<Ts<KeyScope>>,
+) -> Result<Ts<QuestionVerdict>, Error> {
+    question::judge(&read(asked)?, body.as_deref(), &read(route)?, optional(scope)?.as_ref(), UNICODE).map(typed)
 }
 
-#[wasm_bindgen(js_name = functionHead)]
-pub fn function_head(kind: &str, quoted_name: &str, route: Ts<Route>) -> Result<String, Error> {
-    Ok(question::function_head(kind, quoted_name, &read(route)?))
-}
-
-#[wasm_bindgen(js_name = judgeQuestion, unchecked_return_type = "KeyedQuestion | Refusal")]
-pub fn judge_question(asked: Ts<RawQuestion>, route: Ts<Route>) -> Result<JsValue, Error> {
-    Ok(either(question::judge_question(&read(asked)?, &read(route)?, compose)))
-}
-
-/// `others` are the parts of its key that the request does not show, each as a name and a value.
+/// `others` are the fields of its key that the request does not show, each as a name and a value.
 #[wasm_bindgen]
 pub fn profile(
     asked: Ts<RawQuestion>,
     route: Ts<Route>,
+    body: &[u8],
     #[wasm_bindgen(unchecked_param_type = "HeaderList")] others: JsValue,
-    request: Option<Ts<RequestHead>>,
 ) -> Result<Ts<Profile>, Error> {
-    Ok(typed(question::profile(
-        &read(asked)?,
-        &read(route)?,
-        read(others)?,
-        super::optional(request)?.as_ref(),
-        compose,
-    )))
+    Ok(typed(question::profile(&read(asked)?, body, &read(route)?, read(others)?, UNICODE)))
 }
 
 #[wasm_bindgen(js_name = nearMiss)]
@@ -70,15 +61,19 @@ pub fn judge_response(response: Ts<ResponseHead>, route: Ts<Route>) -> Result<Ts
     Ok(typed(response::judge_response(&read(response)?, &read(route)?)))
 }
 
-/// `bytes` are one line of a body whose receipt `follows`, or else whole records for the user's `receipt` to read.
-#[wasm_bindgen(js_name = readParts, unchecked_return_type = "string[] | Refusal")]
-pub fn read_parts(framing: Ts<Framing>, bytes: &[u8], follows: bool) -> Result<JsValue, Error> {
-    let framing = read(framing)?;
-    Ok(either(if follows {
-        body_receipts::part_in_line(framing, bytes).map(Vec::from_iter)
-    } else {
-        body_receipts::records(framing, bytes)
-    }))
+#[wasm_bindgen(js_name = recordEnds)]
+pub fn record_ends(bytes: &[u8], by_event: bool) -> Vec<usize> {
+    framing::record_ends(bytes, by_event)
+}
+
+#[wasm_bindgen(js_name = readLine)]
+pub fn read_line(framing: Ts<Framing>, line: &[u8], event: Ts<EventSoFar>) -> Result<Ts<ReadLine>, Error> {
+    Ok(typed(body_receipts::read_line(read(framing)?, line, read(event)?)))
+}
+
+#[wasm_bindgen(js_name = readRecords, unchecked_return_type = "string[] | Refusal")]
+pub fn read_records(framing: Ts<Framing>, bytes: &[u8]) -> Result<JsValue, Error> {
+    Ok(either(body_receipts::records(read(framing)?, bytes)))
 }
 
 #[wasm_bindgen(js_name = judgeBody, unchecked_return_type = "EndedWell | Refusal")]
@@ -99,9 +94,4 @@ pub fn advise(missed: Ts<Missed>) -> Result<Option<String>, Error> {
 #[wasm_bindgen(js_name = pinFields, unchecked_return_type = "Bytes | PinRefusal")]
 pub fn pin_fields(body: &[u8], query_names: Vec<String>, pins: &str) -> JsValue {
     either(pins::pin_fields(body, &query_names, pins).map(crate::encoding::Bytes::from))
-}
-
-/// Unicode's NFC, from the host's own tables.
-fn compose(text: &str) -> String {
-    js_sys::JsString::from(text).normalize("NFC").into()
 }
