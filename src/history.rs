@@ -148,7 +148,7 @@ impl HistorySearch<'_> {
             WORDS.ends(start) || KINDS.ends(start) || (self.side == Side::Request && KINDS_IN_REQUESTS.ends(start))
         };
         let name = end_of(name);
-        IDS.0.iter().filter_map(|id| ends_like(name, id)).any(is_kind) || RESUMING.ends(name)
+        (IDS.ends(name) && IDS.list.iter().filter_map(|id| ends_like(name, id)).any(is_kind)) || RESUMING.ends(name)
     }
 }
 

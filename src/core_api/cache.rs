@@ -1,6 +1,7 @@
 //! `put` and `getAuthorized`.
 
 use super::key::{MAX_FIELD, Scope};
+use crate::encoding::Bytes;
 use crate::error::Error;
 use crate::release::{Entry, Standing, is_time};
 use crate::text::{Limit, sorted_set};
@@ -16,7 +17,8 @@ const MAX_SOURCES: usize = 128;
 pub struct CoreEntry {
     pub scope: Scope,
     pub query_digest: String,
-    pub answer: String,
+    /// In UTF-8, which crosses from JavaScript in a fraction of the time that a long string takes.
+    pub answer: Bytes,
     pub source_ids: Vec<String>,
     pub expires_at: f64,
 }
@@ -51,7 +53,7 @@ impl CoreEntry {
 
     fn check_content(&self) -> Result<(), Error> {
         self.scope.check()?;
-        Limit(MAX_ANSWER, "invalid_answer").text("answer", &self.answer)?;
+        Limit(MAX_ANSWER, "invalid_answer").text("answer", std::str::from_utf8(&self.answer).unwrap_or_default())?;
         let limit @ Limit(_, code) = Limit(MAX_FIELD, "invalid_sources");
         if !(1..=MAX_SOURCES).contains(&self.source_ids.len()) {
             return Err(Error::new(code, "sourceIds", &format!("must be an array of 1 to {MAX_SOURCES} ids")));

@@ -191,8 +191,9 @@ impl<'a> BodyJudge<'a> {
             _ if quotes => failure::judge_word(kind)?,
             _ => failure::judge_fields(record, 0).and(failure::judge_word(&record.field("object").word()))?,
         }
+        let marks = record.marks();
         let depth = if let RecordPlace::Part(depth) = place { depth } else { 0 };
-        for (path, signs) in &known.rows {
+        for (_, path, signs) in known.rows.iter().filter(|(mark, ..)| mark.is_none_or(|mark| mark & marks != 0)) {
             each_at(record, record, path, &mut |holder, value| {
                 signs.iter().try_for_each(|sign| self.apply_sign(*sign, holder, value, depth))
             })?;

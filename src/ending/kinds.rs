@@ -1,6 +1,7 @@
 //! Finds the rows of the table that apply to a record, without matching every pattern for each event of a stream.
 
 use super::formats::{ROWS, Sign, is_of_kind};
+use crate::json::spelling::mark;
 use std::rc::Rc;
 
 /// A stream has few kinds of record. Any beyond these are looked up each time.
@@ -12,8 +13,8 @@ pub type PathStep = (&'static str, bool);
 /// The rows for one kind of record.
 pub struct Kind {
     name: String,
-    /// Each the steps of a path, and what a value there means.
-    pub rows: Vec<(Vec<PathStep>, &'static [Sign])>,
+    /// Each the [`mark`] of a path's first step, all its steps, and what a value there means.
+    pub rows: Vec<(Option<u32>, Vec<PathStep>, &'static [Sign])>,
     pub quotes: bool,
     pub is_aside: bool,
 }
@@ -28,8 +29,10 @@ impl Kinds {
             return kind.clone();
         }
         let rows = ROWS.iter().filter(|(pattern, ..)| is_of_kind(name, pattern));
-        let rows: Vec<_> = rows.map(|&(_, path, signs)| (steps(path), signs)).collect();
-        let has = |sign| rows.iter().any(|(_, signs)| signs.contains(&sign));
+        let rows: Vec<_> = rows
+            .map(|&(_, path, signs)| (steps(path).first().map(|(name, _)| mark(name.as_bytes())), steps(path), signs))
+            .collect();
+        let has = |sign| rows.iter().any(|(.., signs)| signs.contains(&sign));
         let kind = Rc::new(Kind { name: name.into(), quotes: has(Sign::Quotes), is_aside: has(Sign::Aside), rows });
         self.0.extend((self.0.len() < REMEMBERED).then(|| kind.clone()));
         kind

@@ -6,7 +6,6 @@ pub mod spelling;
 pub mod write;
 
 use crate::ids::Ids;
-use spelling::bytes_spelt_like;
 pub use spelling::spelt_like;
 use std::borrow::Cow;
 
@@ -26,6 +25,8 @@ struct Token {
     after: usize,
     /// Whether it is a string with no escape in it.
     is_plain: bool,
+    /// The [`spelling::mark`] of a name, or for an object those of all its names.
+    marks: u32,
 }
 
 /// A value in a [`Json`], or the absence of one.
@@ -128,16 +129,28 @@ impl<'a> Node<'a> {
         std::iter::from_fn(move || Some((children.next()?.word(), children.next()?)))
     }
 
+    /// The [`spelling::mark`]s of its names.
+    pub fn marks(self) -> u32 {
+        self.json.tokens.get(self.position).map_or(0, |token| token.marks)
+    }
+
     /// The last member whose name is [`spelt_like`] this one.
     pub fn field(self, name: &str) -> Self {
-        let (mut children, mut found) = (self.children(self.is_object()), Self { position: usize::MAX, ..self });
-        while let (Some(own), Some(value)) = (children.next(), children.next()) {
-            if own
-                .plain_bytes()
-                .map_or_else(|| spelt_like(&own.word(), name), |own| bytes_spelt_like(own, name.as_bytes()))
-            {
-                found = value;
+        let mark = spelling::mark(name.as_bytes());
+        let position = match self.json.tokens.get(self.position) {
+            Some(object) if object.marks & mark != 0 && self.is_object() => self.find_field(name, mark, object.after),
+            _ => usize::MAX,
+        };
+        Self { position, ..self }
+    }
+
+    fn find_field(self, name: &str, mark: u32, end: usize) -> usize {
+        let (mut position, mut found) = (self.position + 1, usize::MAX);
+        while let Some([own, value, ..]) = self.json.tokens.get(position..end) {
+            if own.marks & mark != 0 && spelt_like(&Self { position, ..self }.word(), name) {
+                found = position + 1;
             }
+            position = value.after;
         }
         found
     }
@@ -169,12 +182,6 @@ impl<'a> Node<'a> {
     pub fn is_set(self) -> bool {
         let is_empty = (self.is_array() || self.is_object()) && self.children(true).next().is_none();
         !(is_empty || matches!(self.raw(), "" | "null" | "false" | "0" | "\"\""))
-    }
-
-    /// What is between the quotes of a string that has no escape. Most of the time in judging a stream goes to its names.
-    fn plain_bytes(self) -> Option<&'a [u8]> {
-        let token = self.json.tokens.get(self.position).filter(|token| token.is_plain)?;
-        self.json.text.as_bytes().get(token.start + 1..token.end - 1)
     }
 
     fn starts_with(self, byte: u8) -> bool {

@@ -1,6 +1,7 @@
 //! The grammar of RFC 8259. There is no recursion, as the depth is a client's choice.
 
 use super::Token;
+use super::spelling::mark;
 
 /// `None` unless the bytes are exactly one JSON value.
 pub fn tokens(bytes: &[u8]) -> Option<Vec<Token>> {
@@ -8,8 +9,12 @@ pub fn tokens(bytes: &[u8]) -> Option<Vec<Token>> {
     // The position of each array and object that is open, and the byte that will close it.
     let mut open: Vec<(usize, u8)> = Vec::new();
     loop {
-        if let Some((_, b'}')) = open.last() {
+        if let Some(&(object, b'}')) = open.last() {
             (parser.peek()? == b'"').then(|| parser.scalar())??;
+            let name = parser.tokens.last_mut()?;
+            name.marks = if name.is_plain { mark(bytes.get(name.start + 1..name.end - 1)?) } else { u32::MAX };
+            let marks = name.marks;
+            parser.tokens.get_mut(object)?.marks |= marks;
             parser.take(b':').then_some(())?;
         }
         if let opener @ (b'[' | b'{') = parser.peek()? {
@@ -69,6 +74,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     /// The next byte that is no white space.
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         while let b' ' | b'\t' | b'\n' | b'\r' = self.bytes.get(self.at)? {
             self.at += 1;
@@ -83,7 +89,13 @@ impl Parser<'_> {
     }
 
     fn push(&mut self, length: usize, is_plain: bool) {
-        self.tokens.push(Token { start: self.at, end: self.at + length, after: self.tokens.len() + 1, is_plain });
+        self.tokens.push(Token {
+            start: self.at,
+            end: self.at + length,
+            after: self.tokens.len() + 1,
+            is_plain,
+            marks: 0,
+        });
         self.at += length;
     }
 

@@ -1,32 +1,63 @@
 //! Names in any letter case, and with or without `_` and `-`. An API's wire format and its SDKs differ in just that.
 
 /// A list of names, each in lower case.
-pub struct Names(pub &'static [&'static str]);
+pub struct Names {
+    pub list: &'static [&'static str],
+    /// The [`mark`]s of all the names, and those of their last letters alone.
+    marks: u32,
+    last_marks: u32,
+}
 
 /// `names!(error errors is_error)`
 macro_rules! names {
-    ($($name:ident)*) => { $crate::json::spelling::Names(&[$(stringify!($name)),*]) };
+    ($($name:ident)*) => { const { $crate::json::spelling::Names::new(&[$(stringify!($name)),*]) } };
 }
 pub(crate) use names;
 
 impl Names {
+    pub const fn new(list: &'static [&'static str]) -> Self {
+        let (mut rest, mut marks, mut last_marks) = (list, 0, 0);
+        while let [name, others @ ..] = rest {
+            (rest, marks, last_marks) =
+                (others, marks | mark(name.as_bytes()), last_marks | last_mark(name.as_bytes()));
+        }
+        Self { list, marks, last_marks }
+    }
+
     pub fn has(&self, text: &str) -> bool {
-        self.0.iter().any(|name| bytes_spelt_like(text.as_bytes(), name.as_bytes()))
+        let own = mark(text.as_bytes());
+        self.marks & own != 0 && self.list.iter().any(|name| mark(name.as_bytes()) & own != 0 && spelt_like(text, name))
     }
 
     /// Whether `text` [`ends_like`] one of them.
     pub fn ends(&self, text: &str) -> bool {
-        self.0.iter().any(|name| ends_like(text, name).is_some())
+        let own = last_mark(text.as_bytes());
+        self.last_marks & own != 0
+            && self.list.iter().any(|name| last_mark(name.as_bytes()) & own != 0 && ends_like(text, name).is_some())
+    }
+}
+
+/// One of 32 bits, by a name's first and last letter. Two names that are spelt alike have a bit in common, so most names
+/// can be ruled out of a list or an object at once. Most of the time in judging a stream would otherwise go to its names.
+#[inline(always)]
+pub const fn mark(name: &[u8]) -> u32 {
+    match name {
+        [b'_' | b'-', ..] | [.., b'_' | b'-'] | [] | [_] => u32::MAX,
+        [first, .., last] => 1 << ((5 * (*first as u32) + *last as u32) % 32),
+    }
+}
+
+#[inline(always)]
+const fn last_mark(name: &[u8]) -> u32 {
+    match name {
+        [.., last @ (b'a'..=b'z' | b'A'..=b'Z')] => 1 << (*last % 32),
+        _ => u32::MAX,
     }
 }
 
 /// Whether `text` is spelt like `name`, which is in lower case.
 pub fn spelt_like(text: &str, name: &str) -> bool {
-    bytes_spelt_like(text.as_bytes(), name.as_bytes())
-}
-
-#[inline(always)]
-pub(super) fn bytes_spelt_like(mut text: &[u8], mut name: &[u8]) -> bool {
+    let (mut text, mut name) = (text.as_bytes(), name.as_bytes());
     loop {
         (text, name) = match (text, name) {
             ([own, text @ ..], [wanted, name @ ..]) if own.to_ascii_lowercase() == *wanted => (text, name),

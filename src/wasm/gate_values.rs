@@ -13,7 +13,6 @@ use wasm_bindgen::prelude::*;
 /// Tsify declares structs and enums. These are the aliases that they use.
 #[wasm_bindgen(typescript_custom_section)]
 const ALIASES: &str = "
-export type Bytes = Uint8Array<ArrayBuffer>;
 export type Source = [id: string, version: string | undefined];
 export type HeaderList = [name: string, value: string][];";
 

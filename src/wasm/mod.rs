@@ -21,6 +21,13 @@ use js_sys::Reflect;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
+#[wasm_bindgen(typescript_custom_section)]
+const BYTES: &str = "export type Bytes = Uint8Array<ArrayBuffer>;";
+
+/// It is smaller and faster than the default one.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// The harness turns what is thrown into a `MayreadError`.
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {

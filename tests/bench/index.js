@@ -17,9 +17,11 @@ import { soak } from './soak.js'
 import { start } from './start/index.js'
 import { stress } from './stress.js'
 import { vectors } from './vectors.js'
+import { ways } from './ways.js'
 
 const PARTS = {
   http,
+  ways,
   stream,
   shapes,
   model,

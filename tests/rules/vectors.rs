@@ -51,7 +51,9 @@ fn entries_and_their_release_match() {
                 let granted: Vec<String> = typed(&given["allowedIds"])?;
                 let granted: Vec<_> = entry.source_ids.iter().map(|id| u8::from(granted.contains(id))).collect();
                 let key = typed::<Scope>(&given["scope"])?.key(given["query"].as_str()?).ok()?;
-                entry.is_released(&key, &granted, given["now"].as_f64()?).then_some(entry.answer.as_str())
+                entry
+                    .is_released(&key, &granted, given["now"].as_f64()?)
+                    .then(|| std::str::from_utf8(&entry.answer).unwrap())
             };
             assert_eq!(answer(), get["answer"].as_str(), "{get} of {case}");
         }

@@ -18,8 +18,9 @@ fn a_key_follows_from_the_query_and_the_scope() {
 
 #[wasm_bindgen_test]
 fn an_entry_is_released_with_every_source() {
-    let entry =
-        format!("{{ scope: {SCOPE}, queryDigest: '{DIGEST_OF_ABC}', answer: 'yes', sourceIds: ['a'], expiresAt: 9 }}");
+    let entry = format!(
+        "{{ scope: {SCOPE}, queryDigest: '{DIGEST_OF_ABC}', answer: Uint8Array.of(121), sourceIds: ['a'], expiresAt: 9 }}"
+    );
     assert_eq!([0.0, 9.0].map(|now| check_entry(argument(&entry), now).is_ok()), [true, false]);
     let key = cache_key(argument(SCOPE), "abc").unwrap();
     assert_eq!([1, 0].map(|granted| is_released(argument(&entry), &key, &[granted], 0.0).unwrap()), [true, false]);

@@ -1,3 +1,4 @@
+import { encode } from './bytes.ts'
 import { MayreadError } from './error.ts'
 import { anything, callback, checkOptions, optionError, required } from './options.ts'
 import * as copy from './wasm/copy.ts'
@@ -5,7 +6,7 @@ import * as generated from './wasm/generated/core.js'
 import module from './wasm/generated/core_bg.wasm'
 import { start } from './wasm/start.ts'
 
-type CoreEntry = generated.CoreEntry
+type CoreEntry = Omit<generated.CoreEntry, 'answer'> & { answer: string }
 type Retrieval = generated.Retrieval
 
 /** A module of its own, so that a program which uses just these functions does not carry the gate's rules. */
@@ -94,7 +95,7 @@ export function put(
   const key = rules.cacheKey(ownScope, ownQuery)
   const expiresAt = copy.number(now) + copy.number(ttlSeconds)
   const entry = copyEntry({ scope: ownScope, queryDigest: rules.queryDigest(ownQuery), answer, sourceIds, expiresAt })
-  rules.checkEntry(entry, copy.number(now))
+  rules.checkEntry(encoded(entry), copy.number(now))
   copy.reading('invalid_store', 'store', () => store.set(key, entry as CacheEntry))
   return key
 }
@@ -114,7 +115,7 @@ export function getAuthorized(
     const entry = copyEntry(stored)
     const granted = copy.grantedOf(entry.sourceIds, allowedIds) ?? []
     const isGranted = new Uint8Array(entry.sourceIds.map((id) => Number(granted.includes(id))))
-    return rules.isReleased(entry, key, isGranted, copy.number(now)) ? entry.answer : null
+    return rules.isReleased(encoded(entry), key, isGranted, copy.number(now)) ? entry.answer : null
   } catch {
     return null
   }
@@ -191,6 +192,8 @@ function copyQuery(query: unknown): string {
     return ''
   }
 }
+
+const encoded = (entry: CoreEntry): generated.CoreEntry => ({ ...entry, answer: encode(entry.answer) })
 
 const copyEntry = (entry: Record<keyof CacheEntry, unknown>): CoreEntry => ({
   scope: copyScope(entry.scope),

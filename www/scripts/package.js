@@ -6,11 +6,13 @@ import { CARGO_HOME, ensureRust } from './setup.js'
 
 const GENERATED = 'www/harness/wasm/generated'
 const RESTARTS = ['--experimental-reset-state-function']
+/** At LLVM's own threshold for size, the gate's module is a sixth larger, and a hit about a twentieth faster. */
+const INLINE_LESS = ['inline', 'inlinehint'].flatMap((kind) => ['-C', `llvm-args=--${kind}-threshold=10`])
 /** Every user carries one of the first two, so they are built for size. The third needs SIMD, which comes with level 3. */
 const MODULES = [
-  { feature: 'core', folder: GENERATED, name: 'core', level: 's', glue: RESTARTS },
-  { feature: 'gate', folder: GENERATED, name: 'mayread', level: 's', glue: RESTARTS },
-  { feature: 'similar', folder: 'www/adapters/similar/generated', name: 'similar', level: 3, glue: [] },
+  { feature: 'core', folder: GENERATED, name: 'core', level: 's', rustc: [], glue: RESTARTS },
+  { feature: 'gate', folder: GENERATED, name: 'mayread', level: 's', rustc: INLINE_LESS, glue: RESTARTS },
+  { feature: 'similar', folder: 'www/adapters/similar/generated', name: 'similar', level: 3, rustc: [], glue: [] },
 ]
 const DIST = 'www/harness/dist'
 /** The package is made here and then moved, so that a failed build leaves no half of one. */
@@ -55,9 +57,9 @@ async function buildWasm() {
   // A module would otherwise hold the path of its builder's home.
   const flags = JSON.stringify([`--remap-path-prefix=${CARGO_HOME}=cargo`])
   const remap = ['--config', `target.wasm32-unknown-unknown.rustflags=${flags}`]
-  for (const { feature, folder, name, level, glue } of MODULES) {
+  for (const { feature, folder, name, level, rustc, glue } of MODULES) {
     const profile = ['--config', `profile.release.package.mayread.opt-level=${JSON.stringify(level)}`]
-    run('cargo', [...cargo, '--features', feature, ...target, ...remap, ...profile])
+    run('cargo', [...cargo, '--features', feature, ...target, ...remap, ...profile, '--', ...rustc])
     const built = '.target/wasm32-unknown-unknown/release/mayread.wasm'
     run('wasm-bindgen', [
       built,

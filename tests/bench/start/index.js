@@ -1,8 +1,7 @@
 import { strictEqual } from 'node:assert'
 import { execFileSync } from 'node:child_process'
-import { extname } from 'node:path'
-import { gzipSync } from 'node:zlib'
-import { bundle, startWorker } from '../../support/workerd.js'
+import { gzippedSizeOf } from '../../support/sizes.js'
+import { startWorker } from '../../support/workerd.js'
 import { figure, quantile } from '../measure.js'
 
 const RUNS = 15
@@ -38,12 +37,12 @@ function inNode(part) {
 }
 
 export async function start() {
-  for (const minify of [false, true]) {
-    const { outputFiles } = await bundle(new URL('size-worker.js', import.meta.url), { minify })
-    const sizes = outputFiles.map(
-      ({ path, contents }) => `${extname(path)} ${figure(gzipSync(contents).length / 1000)} KB`,
-    )
-    console.log(`a Worker with createGate and bearer, ${minify ? 'minified and ' : ''}gzipped: ${sizes.join(', ')}`)
+  for (const [label, name] of [
+    ['a Worker with createGate and bearer', 'size-worker'],
+    ['mayread/core', 'size-core'],
+  ]) {
+    const [plain, minified] = [await gzippedSizeOf(name), await gzippedSizeOf(name, { minify: true })]
+    console.log(`${label}: ${figure(plain / 1000)} KB gzipped, ${figure(minified / 1000)} KB if minified`)
   }
   for (const [name, measure] of Object.entries({ workerd: inWorkerd, Node: inNode })) {
     for (const part of ['core', 'gate']) {

@@ -38,8 +38,14 @@ export class MemoryBudget {
 
   /** Says how much a claim holds now, and that it is in use. */
   set(claim: Claim, bytes: number): void {
-    this.#used += bytes - (this.#claims.get(claim)?.bytes ?? 0)
-    this.#claims.delete(claim)
-    if (bytes > 0) this.#claims.set(claim, { bytes, usedAt: Date.now() })
+    const [held, now] = [this.#claims.get(claim), Date.now()]
+    this.#used += bytes - (held?.bytes ?? 0)
+    // A stream says this for each chunk, which is far more often than its place in the order needs.
+    if (held && bytes > 0 && Math.abs(now - held.usedAt) < 1000) {
+      held.bytes = bytes
+    } else {
+      this.#claims.delete(claim)
+      if (bytes > 0) this.#claims.set(claim, { bytes, usedAt: now })
+    }
   }
 }

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 import type { Bytes } from '../bytes.ts'
 import { MayreadError } from '../error.ts'
 import { announcePurge, followPurges, idSecrets } from './purges.ts'
-import { entriesOf, type Named, type Records } from './records.ts'
+import type { Named, Records } from './records.ts'
 
 /** About what a key, an array's header and the cache's links take, so that small records count too. */
 const OVERHEAD_BYTES = 384
@@ -21,7 +21,7 @@ export function memoryRecords(maxBytes: number): Records {
   function read<Name extends string>(keys: Named<Name, string>): [Named<Name, Bytes>] {
     catchUp()
     const held: Named<Name, Bytes> = {}
-    for (const [name, key] of entriesOf(keys)) held[name] = cache.get(key)
+    for (const name in keys) held[name] = cache.get(keys[name] ?? '')
     return [held]
   }
   function mint(key: string, value: Bytes): Bytes {

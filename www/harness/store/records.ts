@@ -19,6 +19,3 @@ export interface Records {
   /** What the ids of entries are made with, the newest first. Every gate that a purge reaches has the same. */
   idSecrets(): [string, ...string[]]
 }
-
-export const entriesOf = <Name extends string>(keys: Named<Name, string>): [Name, string][] =>
-  Object.entries(keys).filter((entry): entry is [Name, string] => entry[1] !== undefined)

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 import type { Bytes } from '../bytes.ts'
 import { MayreadError } from '../error.ts'
 import type { Store } from '../types.ts'
-import { entriesOf, type Named, type Records } from './records.ts'
+import type { Named, Records } from './records.ts'
 import { rootKey, type Slot, slotOf } from './seal.ts'
 
 /** No rule takes this for a record, and the operator learns that something was there. */
@@ -37,7 +37,8 @@ export function sealedRecords(store: Store, secrets: readonly string[]): Records
 
   return {
     async read<Name extends string>(keys: Named<Name, string>) {
-      const named = await Promise.all(entriesOf(keys).map(async ([name, key]) => ({ name, slots: await slotsOf(key) })))
+      const given = Object.entries(keys).filter((entry): entry is [Name, string] => entry[1] !== undefined)
+      const named = await Promise.all(given.map(async ([name, key]) => ({ name, slots: await slotsOf(key) })))
       const bySecret = secrets.map((): Named<Name, Bytes> => ({}))
       const wanted = bySecret.flatMap((held, age) =>
         named.map(({ name, slots }) => ({ held, name, slot: slots[age] as Slot })),

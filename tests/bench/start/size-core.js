@@ -1,0 +1,3 @@
+import { authorizeIds, cacheKey, getAuthorized, put, queryDigest, runQuery } from 'mayread/core'
+
+export default { authorizeIds, cacheKey, getAuthorized, put, queryDigest, runQuery }
