@@ -110,14 +110,14 @@ impl HistorySearch<'_> {
         }
         // OpenAI's Responses name a container among their tools, and stored items among their input.
         let has_container = |tool: Node| {
-            tool.field("container").text().is_some() || !tool.field("environment").field("container_id").is_nothing()
+            tool.field("container").is_text() || !tool.field("environment").field("container_id").is_nothing()
         };
         if json.field("tools").items().any(has_container) {
             self.refuse("tools.container")?;
         }
         let is_reference = |item: Node| {
             let is_bare = || item.members().all(|(name, value)| name == "id" || value.is_nothing());
-            item.field("type").word() == "item_reference" || (item.field("id").text().is_some() && is_bare())
+            item.field("type").word() == "item_reference" || (item.field("id").is_text() && is_bare())
         };
         if json.field("input").items().any(is_reference) {
             self.refuse("input.id")?;

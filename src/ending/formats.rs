@@ -28,17 +28,17 @@ pub enum Sign {
     /// A status that must be `completed`.
     Completed,
 
-    /// Text of the answer, or a list of [`Part`]s.
+    /// Text of the answer, or a list of [`Nested`] records.
     Text,
     /// An answer that is no text, such as an image.
     Media,
     /// There must be text, in the table or under a usual name.
     NeedsText,
     /// A record inside the record, with a kind of its own.
-    Part,
-    /// A [`Part`] of OpenAI's `output`. It is a request to the client unless its kind is in [`OWN_OUTPUT`].
+    Nested,
+    /// A [`Nested`] record in OpenAI's `output`. It is a request to the client unless its kind is in [`OWN_OUTPUT`].
     Output,
-    /// The `type` of a [`Part`] among an agent's steps. A call is of a tool that may write, unless it is in [`OWN_STEPS`].
+    /// The `type` of a [`Nested`] record among an agent's steps. A call is of a tool that may write, unless it is in [`OWN_STEPS`].
     Step,
     /// The record is no part of the answer: reasoning, progress or a citation.
     Aside,
@@ -91,8 +91,8 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     // OpenAI's chat completions, and the many servers that speak them
     ("chat.completion*", "", &[Known, NeedsDone, NeedsStop]),
     ("*", "choices[].finish_reason", &[Known, NeedsDone]),
-    ("*", "choices[].delta", &[Known, NeedsDone, NeedsStop, Part]),
-    ("*", "choices[].message", &[Known, NeedsDone, NeedsStop, Part]),
+    ("*", "choices[].delta", &[Known, NeedsDone, NeedsStop, Nested]),
+    ("*", "choices[].message", &[Known, NeedsDone, NeedsStop, Nested]),
     ("*", "choices[].delta.content", &[Text]),
     ("*", "choices[].message.content", &[Text]),
     ("*", "choices[].text", &[Text]),
@@ -120,9 +120,9 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
 
     // Anthropic
     ("message", "stop_reason", &[Known]),
-    ("message", "content[]", &[Part]),
+    ("message", "content[]", &[Nested]),
     ("message_start", "", &[Begins, NeedsStop]),
-    ("content_block_start", "content_block", &[Part]),
+    ("content_block_start", "content_block", &[Nested]),
     ("content_block_delta", "", &[Begins]),
     ("content_block_delta", "delta.text", &[Text]),
     ("message_stop", "", &[Ends]),
@@ -146,7 +146,7 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("interaction", "status", &[Private, Completed, NeedsText]),
     ("*", "steps[].type", &[Step]),
     ("interaction", "outputs[].type", &[Step]),
-    ("model_output", "content[]", &[Private, Part]),
+    ("model_output", "content[]", &[Private, Nested]),
     ("thought", "", &[Aside, NeedsText]),
     ("interaction.created", "", &[Begins, Private]),
     ("step.start", "step.type", &[Step]),
@@ -171,7 +171,7 @@ pub const ROWS: &[(&str, &str, &[Sign])] = &[
     ("*", "message.role", &[NeedsText]),
     ("*", "message.content", &[Text]),
     ("*", "message.tool_calls", &[Refuses(ToolCall)]),
-    ("*", "message.parts[]", &[Part]),
+    ("*", "message.parts[]", &[Nested]),
     ("message-start", "", &[Begins, NeedsStop]),
     ("content-delta", "delta.message", &[Begins]),
     ("content-delta", "delta.message.content.text", &[Text]),

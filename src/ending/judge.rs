@@ -59,7 +59,7 @@ enum RecordPlace {
     /// In a body that is an array: Gemini's stream without events, or an app's list of anything.
     Item,
     /// Inside another record, at this depth.
-    Part(usize),
+    Nested(usize),
 }
 
 impl<'a> BodyJudge<'a> {
@@ -192,7 +192,7 @@ impl<'a> BodyJudge<'a> {
             _ => failure::judge_fields(record, 0).and(failure::judge_word(&record.field("object").word()))?,
         }
         let marks = record.marks();
-        let depth = if let RecordPlace::Part(depth) = place { depth } else { 0 };
+        let depth = if let RecordPlace::Nested(depth) = place { depth } else { 0 };
         for (_, path, signs) in known.rows.iter().filter(|(mark, ..)| mark.is_none_or(|mark| mark & marks != 0)) {
             each_at(record, record, path, &mut |holder, value| {
                 signs.iter().try_for_each(|sign| self.apply_sign(*sign, holder, value, depth))
@@ -230,7 +230,7 @@ impl<'a> BodyJudge<'a> {
             Sign::Completed if value.word() != "completed" => return Err(Reason::Unfinished),
             Sign::Text if holder.field("thought").boolean() != Some(true) => {
                 self.text.listed.push_str(&value.word());
-                value.items().try_for_each(|part| self.apply_sign(Sign::Part, value, part, depth))?;
+                value.items().try_for_each(|part| self.apply_sign(Sign::Nested, value, part, depth))?;
             }
             Sign::Media => self.text.has_media |= value.is_set(),
             Sign::NeedsText => self.text.is_needed = true,
@@ -240,9 +240,9 @@ impl<'a> BodyJudge<'a> {
                 if kind.ends_with("_call") && !OWN_STEPS.contains(&&*kind) {
                     self.tools.ran(holder);
                 }
-                self.apply_sign(Sign::Part, holder, holder, depth)?;
+                self.apply_sign(Sign::Nested, holder, holder, depth)?;
             }
-            Sign::Part | Sign::Output if depth < DEPTH => self.read("", value, RecordPlace::Part(depth + 1))?,
+            Sign::Nested | Sign::Output if depth < DEPTH => self.read("", value, RecordPlace::Nested(depth + 1))?,
             Sign::Calls => self.tools.called(value),
             Sign::Returns => self.tools.returned(value),
             Sign::Ran => self.tools.ran(value),

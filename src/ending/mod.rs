@@ -35,7 +35,7 @@ use watched::ModelText;
 #[serde(rename_all = "camelCase", default)]
 pub struct Evidence {
     /// It was not streamed: a value, a body that was whole when the origin returned it, or one of a declared length.
-    pub is_whole: bool,
+    pub is_in_one_piece: bool,
     /// The origin called `context.complete()`.
     pub is_declared: bool,
     /// The client hung up before the body closed, so the bytes alone can show that nothing is missing.
@@ -88,7 +88,7 @@ pub fn judge_body(declared: Framing, body: &[u8], evidence: &Evidence, route: &R
         // A value is whole however its model ended, so its being whole proves nothing while that is in doubt.
         _ if evidence.has_bad_call_nearby && !judge.has_good_stop() && has_prose(body) => false,
         End::Stated => true,
-        End::Unstated => evidence.is_whole,
+        End::Unstated => evidence.is_in_one_piece,
     };
     if !(is_stated || evidence.is_declared || is_all_sent()) {
         return Err(Reason::EndUnknown.into());

@@ -35,7 +35,7 @@ impl Text {
     /// Reads a record of any format.
     pub fn find(&mut self, record: Node, in_stream: bool, depth: usize) {
         if !record.is_object() {
-            self.substance += usize::from(record.text().is_none() && !matches!(record.raw(), "null" | "[]"));
+            self.substance += usize::from(!record.is_text() && !matches!(record.raw(), "null" | "[]"));
             return self.unlisted.push_str(&record.word());
         }
         for (name, value) in record.members() {
@@ -46,15 +46,14 @@ impl Text {
             } else if depth < DEPTH && value.is_array() && is(LISTS) {
                 value.items().for_each(|item| self.find(item, in_stream, DEPTH));
             } else if is(NAMES) {
-                self.is_needed |= value.text().is_some() || value.is_nothing();
+                self.is_needed |= value.is_text() || value.is_nothing();
                 self.unlisted.push_str(&value.word());
                 // An answer may be a table or a number. A list of `content` is the table's to read.
                 let is_parts = name == "content" && value.is_array();
                 self.is_needed |= is_parts && !value.is_set();
                 // Beside its `text`, the result of an SDK has the `response` that it came in.
-                let is_carrier = name == "response" && record.field("text").text().is_some();
-                self.has_media |=
-                    !self.is_known && !is_parts && !is_carrier && value.text().is_none() && is_data(value);
+                let is_carrier = name == "response" && record.field("text").is_text();
+                self.has_media |= !self.is_known && !is_parts && !is_carrier && !value.is_text() && is_data(value);
             } else if spelt_like(&name, "message") {
                 self.unlisted.push_str(&value.word());
             }

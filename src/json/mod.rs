@@ -99,6 +99,10 @@ impl<'a> Node<'a> {
         self.starts_with(b'[')
     }
 
+    pub fn is_text(self) -> bool {
+        self.starts_with(b'"')
+    }
+
     pub fn boolean(self) -> Option<bool> {
         self.raw().parse().ok()
     }

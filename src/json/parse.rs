@@ -45,25 +45,32 @@ pub fn tokens(bytes: &[u8]) -> Option<Vec<Token>> {
 
 /// The text between the quotes of a string that [`tokens`] has accepted.
 pub fn unescape(inside: &str) -> String {
-    let mut units = Vec::with_capacity(inside.len());
-    let mut rest = inside.encode_utf16();
-    let ascii = |unit: Option<u16>| char::from(unit.unwrap_or_default() as u8);
-    while let Some(unit) = rest.next() {
-        if unit != u16::from(b'\\') {
-            units.push(unit);
-            continue;
-        }
-        units.push(match ascii(rest.next()) {
-            'b' => 8,
-            't' => 9,
-            'n' => 10,
-            'f' => 12,
-            'r' => 13,
-            'u' => (0..4).fold(0, |sum, _| 16 * sum + ascii(rest.next()).to_digit(16).unwrap_or_default() as u16),
-            itself => itself as u16,
-        });
+    let (mut text, mut rest) = (String::with_capacity(inside.len()), inside);
+    while let Some((plain, escaped)) = rest.split_once('\\') {
+        text.push_str(plain);
+        let (letter, length) = match escaped.as_bytes().first() {
+            Some(b'b') => ('\x08', 1),
+            Some(b't') => ('\t', 1),
+            Some(b'n') => ('\n', 1),
+            Some(b'f') => ('\x0c', 1),
+            Some(b'r') => ('\r', 1),
+            Some(b'u') => unicode_escape(escaped),
+            itself => (itself.copied().map(char::from).unwrap_or_default(), 1),
+        };
+        text.push(letter);
+        rest = escaped.get(length..).unwrap_or_default();
     }
-    String::from_utf16_lossy(&units)
+    text + rest
+}
+
+/// The character of `u00e9`, or of a surrogate pair such as `ud83d\ude00`, and the length of that escape.
+fn unicode_escape(escaped: &str) -> (char, usize) {
+    let unit = |digits: Option<&str>| u16::from_str_radix(digits?.get(..4)?, 16).ok();
+    let next = escaped.get(5..).and_then(|rest| rest.strip_prefix("\\u"));
+    match char::decode_utf16([unit(escaped.get(1..)), unit(next)].into_iter().flatten()).next() {
+        Some(Ok(letter)) => (letter, if letter.len_utf16() == 2 { 11 } else { 5 }),
+        _ => (char::REPLACEMENT_CHARACTER, 5),
+    }
 }
 
 struct Parser<'a> {

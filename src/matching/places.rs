@@ -14,10 +14,10 @@ pub enum Place {
     Turn {
         is_user: bool,
     },
-    Parts {
+    Contents {
         is_user: bool,
     },
-    Part {
+    ContentItem {
         is_text: bool,
         is_call: bool,
     },
@@ -48,17 +48,16 @@ impl Place {
             (Self::Top, "messageId") | (Self::Turn { .. }, "id") => Self::MessageId,
             (Self::Turn { .. }, "tool_calls") => Self::Calls,
             (Self::Call, "id") | (Self::Turn { .. }, "tool_call_id" | "call_id") => Self::CallId,
-            (Self::Part { .. }, "toolCallId" | "tool_use_id") | (Self::Part { is_call: true, .. }, "id") => {
-                Self::CallId
-            }
-            (Self::Part { .. }, "functionCall" | "functionResponse") => Self::Call,
-            (Self::Part { .. }, _) if name.ends_with("Metadata") || name == "providerOptions" => Self::Providers,
+            (Self::ContentItem { .. }, "toolCallId" | "tool_use_id")
+            | (Self::ContentItem { is_call: true, .. }, "id") => Self::CallId,
+            (Self::ContentItem { .. }, "functionCall" | "functionResponse") => Self::Call,
+            (Self::ContentItem { .. }, _) if name.ends_with("Metadata") || name == "providerOptions" => Self::Providers,
             (Self::Providers, _) => Self::Provider,
             (Self::Provider, "itemId") => Self::CallId,
             // "Regenerate" has to replace the answer that "submit" got.
             (Self::Top, "trigger") if is_trigger(value) => Self::MessageId,
-            (Self::Turn { is_user }, "content" | "parts") if value.is_array() => Self::Parts { is_user },
-            (Self::Turn { is_user: true }, "content") | (Self::Part { is_text: true, .. }, "text") => Self::Text,
+            (Self::Turn { is_user }, "content" | "parts") if value.is_array() => Self::Contents { is_user },
+            (Self::Turn { is_user: true }, "content") | (Self::ContentItem { is_text: true, .. }, "text") => Self::Text,
             _ => Self::Other,
         }
     }
@@ -68,7 +67,7 @@ impl Place {
             |name, words: &[&str], optional| member(value, name).map_or(optional, |it| words.contains(&&*it.word()));
         match self {
             Self::Turns { role_optional } => Self::Turn { is_user: is("role", &["user", "human"], role_optional) },
-            Self::Parts { is_user } => Self::Part {
+            Self::Contents { is_user } => Self::ContentItem {
                 is_text: is_user && is("type", &["text", "input_text"], true),
                 is_call: is("type", &["tool_use", "tool_call"], false),
             },

@@ -14,7 +14,7 @@ fn judged(media_type: &str, body: impl AsRef<[u8]>, evidence: Json) -> Json {
 
 /// For a body that came whole, so that it need not state its end.
 fn verdict(media_type: &str, body: impl AsRef<[u8]>) -> Json {
-    judged(media_type, body, json!({"isWhole": true}))
+    judged(media_type, body, json!({"isInOnePiece": true}))
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_stream_that_states_no_end_needs_other_evidence() {
 fn while_a_call_in_another_context_went_badly_a_whole_text_needs_proof_of_its_end() {
     let beside = |body: &str, own: &str| {
         let own = json!([{"text": own, "isStreamed": false}]);
-        judged("application/json", body, json!({"isWhole": true, "hasBadCallNearby": true, "modelTexts": own}))
+        judged("application/json", body, json!({"isInOnePiece": true, "hasBadCallNearby": true, "modelTexts": own}))
     };
     assert_eq!(
         [beside(r#""Ten days""#, "a rewritten question"), beside(r#"{"summary":"Ten days"}"#, "")],
@@ -111,7 +111,7 @@ fn while_a_call_in_another_context_went_badly_a_whole_text_needs_proof_of_its_en
 fn tokens_are_those_of_the_watched_calls_or_else_of_the_records_or_else_unknown() {
     let usage = |records: Json, call_usages: Json| {
         let lines = records.as_array().unwrap().iter().map(|it| format!("{it}\n")).collect::<String>();
-        let (body, evidence) = (format!("\"text\"\n{lines}"), json!({"isWhole": true, "callUsages": call_usages}));
+        let (body, evidence) = (format!("\"text\"\n{lines}"), json!({"isInOnePiece": true, "callUsages": call_usages}));
         let usage = judge_body(Framing::Lines, body.as_bytes(), &from(evidence), &route(json!({}))).unwrap().usage;
         (usage.input_tokens, usage.output_tokens)
     };

@@ -190,7 +190,7 @@ export interface Similar<Env = unknown> {
 export type Match<Env = unknown> = 'exact' | 'wording' | Similar<Env>
 
 /** A receipt or a part of one, in the shape of the `Mayread-Receipt` header. */
-export interface ReceiptPart {
+export interface ReceiptFields {
   used: readonly (string | { id: string; version?: Version })[]
   /** Absent means unknown, which is not `[]`. */
   withheld?: readonly string[] | null | undefined
@@ -222,7 +222,7 @@ export interface HandlerOptions<Env = unknown, Incoming extends Request = Reques
   key?: ((request: Incoming, body: Uint8Array) => Awaitable<string | null>) | undefined
   /** Reads the sources from a JSON body, or from each record of a stream. Gives nothing for a record that names none. */
   // biome-ignore lint/suspicious/noExplicitAny: a record is what `JSON.parse` gives, in the back end's own shape
-  receipt?: ((record: any) => Awaitable<ReceiptPart | null | undefined>) | undefined
+  receipt?: ((record: any) => Awaitable<ReceiptFields | null | undefined>) | undefined
   /** Holds a 2xx back until a receipt has come and been checked, and gives 502 if none comes. */
   requireReceipt?: boolean | undefined
   /** Does what the origin would have done besides answering, such as saving a chat. May give another response. */

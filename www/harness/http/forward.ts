@@ -5,9 +5,9 @@ import { tell } from '../sources/recipients.ts'
 import type { Route } from '../wasm/rules.ts'
 import { cacheStatusOf, markForwarded } from './cache-headers.ts'
 import { ENTRY } from './gate-headers.ts'
+import { forwardedBodies } from './one-piece.ts'
 import type { OriginResponse } from './origin.ts'
 import { pack } from './replay.ts'
-import { forwardedBodies } from './whole.ts'
 
 /** Passes the origin's response on, while a copy goes to the store if it may be kept. */
 export async function forward(
@@ -37,18 +37,18 @@ export async function forward(
   // A tool, or a receipt in the body, may name the sources at any time. A GET may be a subscription that never sends a chunk.
   const isLate = origin.namesSourcesLate || route.tools?.length
   // A part of the receipt may have been about to follow the event that a client hangs up on. `proxyTo` goes on reading for it.
-  const withParts = forwardedBodies.has(origin.response.body ?? {}) ? 'linger' : 'drop'
+  const ifReceiptFollows = forwardedBodies.has(origin.response.body ?? {}) ? 'linger' : 'drop'
   const passed = passOn(answer, {
     chunks: body,
     sourcesDue: isLate ? 'by_its_end' : origin.isGet ? 'at_once' : 'with_its_text',
-    afterHangUp: verdict.follows ? withParts : 'store',
+    afterHangUp: verdict.follows ? ifReceiptFollows : 'store',
     hasBackground,
     onBreak(error) {
       if (!call.client.signal?.aborted) call.gate.onError(error, 'origin')
       return answer.discardReplies()
     },
     judge(copy, hungUp) {
-      const evidence = { isWhole: origin.isWhole, isDeclared: answer.isComplete, hungUp }
+      const evidence = { isInOnePiece: origin.isInOnePiece, isDeclared: answer.isComplete, hungUp }
       return refusal ?? answer.judge(verdict.framing, copy, evidence)
     },
     pack: (copy) => ({ own: pack(ownHeaders, copy), shared: pack(sharedHeaders, copy) }),

@@ -15,6 +15,7 @@ import { linesOf } from './fields.ts'
 import { forward } from './forward.ts'
 import { withoutGateHeaders } from './gate-headers.ts'
 import type { Exchange } from './mount.ts'
+import { isInOnePiece } from './one-piece.ts'
 import type { OriginResponse } from './origin.ts'
 import { causeOf, isResponse, refusal, statusOf } from './problem.ts'
 import { takeReceipt } from './receipt/take.ts'
@@ -22,7 +23,6 @@ import { replay, replayThrough } from './replay.ts'
 import { type Incoming, type RouteSettings, readRequest } from './request.ts'
 import { forOrigin } from './request-body.ts'
 import { requestIdOf } from './request-id.ts'
-import { isWhole } from './whole.ts'
 
 /** The most of a path that a decision shows. */
 const ROUTE_LENGTH = 200
@@ -102,7 +102,7 @@ export class HttpJob implements Job<OriginResponse, Response> {
     const request = forOrigin(this.#request, this.#incoming?.body)
     const response = await answer.call.report.part('origin', async () => origin(request, { ...context, ctx: this.ctx }))
     const headers = new Headers(response.headers)
-    const wasWhole = await isWhole(response, this.#gate.answerBytes)
+    const wasInOnePiece = await isInOnePiece(response, this.#gate.answerBytes)
     const body = (await decodedBody(response, headers))?.getReader() ?? null
     const verdict = rules.judgeResponse({ status: response.status, headers: linesOf(headers) }, this.route)
     this.#reportCause(response, 'origin', answer.call.report)
@@ -112,7 +112,7 @@ export class HttpJob implements Job<OriginResponse, Response> {
       headers,
       body,
       verdict,
-      isWhole: wasWhole,
+      isInOnePiece: wasInOnePiece,
       isGet,
       namesSourcesLate: false,
     }

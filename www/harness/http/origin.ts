@@ -9,7 +9,7 @@ export interface OriginResponse {
   /** What the rules make of its status and headers. */
   verdict: ResponseVerdict
   /** Whether it was not streamed, and so needs no stated end. */
-  isWhole: boolean
+  isInOnePiece: boolean
   /** Whether it answers a GET. */
   isGet: boolean
   /** Whether its sources are to be read from the body, and so may come at its very end. */

@@ -3,8 +3,8 @@ import { RUNTIME } from '../runtime.ts'
 import { judgeHeaders } from './cache-headers.ts'
 import { decodedBody } from './encoding.ts'
 import { RECEIPT } from './gate-headers.ts'
+import { forwardedBodies } from './one-piece.ts'
 import { originProblem, withCause } from './problem.ts'
-import { forwardedBodies } from './whole.ts'
 
 /** They describe one connection (RFC 9110, 7.6.1), and so end with it. */
 const HOP_BY_HOP = [

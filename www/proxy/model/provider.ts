@@ -17,20 +17,21 @@ interface Provider {
 export function providerAt(base: string): Provider {
   // People put `/v1` into the SDK's base URL, into `MODEL_URL`, or into both. So the path goes on where the two overlap.
   const { origin } = new URL(base)
-  const joints = [...base.matchAll(/\/|$/g)]
+  /** Each way to split `MODEL_URL` into a start, and an end that a request's path may repeat. The longest end comes first. */
+  const splits = [...base.matchAll(/\/|$/g)]
     .filter(({ index }) => index >= origin.length)
     .map(({ index }) => ({
       start: base.slice(0, index),
       overlap: `${base.slice(index)}/`,
       forward: proxyTo(base.slice(0, index)),
     }))
-  const jointFor = ({ pathname }: URL) =>
-    joints.find(({ overlap }) => pathname.startsWith(overlap)) as (typeof joints)[0]
+  const splitFor = ({ pathname }: URL) =>
+    splits.find(({ overlap }) => pathname.startsWith(overlap)) as (typeof splits)[0]
 
   return {
-    urlOf: (url) => jointFor(url).start + url.pathname + url.search,
+    urlOf: (url) => splitFor(url).start + url.pathname + url.search,
     async send(request) {
-      const response = await jointFor(new URL(request.url)).forward(
+      const response = await splitFor(new URL(request.url)).forward(
         copyOf(request, { headers: headersForProvider(request) }),
       )
       const cause = causeOf(response)

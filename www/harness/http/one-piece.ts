@@ -18,7 +18,7 @@ export const forwardedBodies = new WeakMap<object, boolean>()
  * No runtime says so. But such a body is a byte stream, which one that an app writes to is not, and all of it can be
  * read in one piece before a timer fires, which is not so of one that is still coming from another server.
  */
-export async function isWhole(response: Response, limit: number): Promise<boolean> {
+export async function isInOnePiece(response: Response, limit: number): Promise<boolean> {
   const { headers } = response
   if (response.body && forwardedBodies.has(response.body)) return forwardedBodies.get(response.body) === true
   if (headers.has('content-length')) return true
