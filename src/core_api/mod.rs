@@ -1,4 +1,4 @@
-//! The rules behind the functions of `mayread/core`. `docs/api.md` gives their limits.
+//! The rules behind the functions of `mayread/core`. `docs/core.md` gives their limits.
 
 pub mod cache;
 pub mod key;

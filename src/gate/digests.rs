@@ -3,11 +3,7 @@
 //! Each digest is keyed with the gate's secret and covers the tenant. So a reader of the log can neither test a guess at a
 //! question, nor see that two tenants asked the same.
 
-use super::keys::{Keys, Topic};
 use crate::encoding::{Fields, hex};
-use crate::json::Json;
-use crate::matching::wording;
-use crate::matching::words::Unicode;
 use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use sha2::Sha256;
@@ -33,7 +29,14 @@ pub struct Digests {
 }
 
 impl Digests {
-    pub fn new(secret: &str, tenant_id: &str, question: Fields, inputs: Fields, keys: &Keys) -> Option<Self> {
+    pub fn new(
+        secret: &str,
+        tenant_id: &str,
+        question: Fields,
+        inputs: Fields,
+        own: &str,
+        shared: Option<&str>,
+    ) -> Option<Self> {
         let keyed = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).ok()?;
         let digest = |fields: Fields| {
             let mac = keyed.clone().chain_update(fields.and(tenant_id).bytes()).finalize();
@@ -43,16 +46,8 @@ impl Digests {
             key_id: digest(Fields::new("key id")),
             question: digest(question),
             inputs: digest(inputs),
-            own: digest(Fields::new(&keys.own)),
-            shared: keys.shared.as_ref().map(|key| digest(Fields::new(key))),
+            own: digest(Fields::new(own)),
+            shared: shared.map(|key| digest(Fields::new(key))),
         })
     }
-}
-
-/// The same for two wordings of a question. `body_digest` stands for the question if the topic has no text.
-pub fn question_of(topic: &Topic, body_digest: &[u8], unicode: Unicode) -> Fields {
-    let worded =
-        topic.text.as_deref().map(|text| wording::of(&Json::parse(text).root().text().unwrap_or(text.into()), unicode));
-    let place = Fields::new("question").and(&topic.place).and(topic.turns.to_le_bytes());
-    place.and(worded.as_ref().map_or(body_digest, String::as_bytes))
 }

@@ -1,10 +1,12 @@
 //! Which records a request may be answered from.
 
 use super::MAX_ID;
-use super::digests::{Digests, question_of};
+use super::digests::Digests;
 use super::entry_id::{EntryIds, QuestionTag};
 use crate::encoding::{Fields, hex};
 use crate::error::Error;
+use crate::json::Json;
+use crate::matching::wording;
 use crate::matching::words::Unicode;
 use crate::text::{Limit, sorted_set};
 use serde::{Deserialize, Serialize};
@@ -98,6 +100,18 @@ pub struct Topic {
     pub turns: u32,
 }
 
+impl Topic {
+    /// What is the same for two wordings of a question. `body_digest` stands for the question if there is no text.
+    fn worded(&self, body_digest: &[u8], unicode: Unicode) -> Fields {
+        let worded = self
+            .text
+            .as_deref()
+            .map(|text| wording::of(&Json::parse(text).root().text().unwrap_or(text.into()), unicode));
+        let place = Fields::new("question").and(&self.place).and(self.turns.to_le_bytes());
+        place.and(worded.as_ref().map_or(body_digest, String::as_bytes))
+    }
+}
+
 const REVISIONS: [&str; 4] =
     ["revisions.policyRevision", "revisions.corpusRevision", "revisions.retrievalProfile", "revisions.promptVersion"];
 
@@ -164,7 +178,8 @@ impl KeyScope {
         let digests = digest_secret.as_ref().and_then(|secret| {
             let inputs =
                 entry("inputs").and(if subject.level == Level::Answer { identity.attributes.as_str() } else { "" });
-            Digests::new(secret, &identity.tenant_id, question_of(&subject.topic, body_digest, unicode), inputs, &keys)
+            let question = subject.topic.worded(body_digest, unicode);
+            Digests::new(secret, &identity.tenant_id, question, inputs, &keys.own, keys.shared.as_deref())
         });
         Ok(RequestKeys { keys, digests, question_tags: hex(&[tag, tag_of(question)].concat()) })
     }

@@ -36,8 +36,8 @@ fn refusing(reason: Reason) -> Json {
 #[test]
 fn terms_add_up_and_the_more_cautious_value_wins() {
     let given = |receipt| json!({"terms": from::<GivenReceipt>(receipt).checked().unwrap().terms});
-    let open = given(json!({"used": [["a", null]], "withheld": ["b"], "private": false, "store": true}));
-    let cautious = given(json!({"used": [["c", "7"]], "private": true, "store": false}));
+    let open = given(json!({"used": [["a", null]], "withheld": ["b"], "private": "false", "store": "true"}));
+    let cautious = given(json!({"used": [["c", "7"]], "private": "true", "store": "false"}));
     let strict = Terms { withheld_unknown: true, private: true, refusal: Some(NoStore), ..Terms::default() };
     assert_eq!(told(json!([open, open])).terms, Terms::default());
     assert_eq!(told(json!([open, cautious, open])).terms, strict);
