@@ -40,6 +40,7 @@ export async function createProject() {
   const recipes = filesOf('docs/recipes.md')
   const files = [
     ...recipes,
+    ...filesOf('docs/core.md'),
     ...Object.entries(MODELS).map(([name, model]) => [name, standIn(name).replace('./pipeline.js', `./${model}`)]),
     ['pipeline.js', standIn('pipeline.js')],
     ...Object.values(MODELS).map((name) => [name, `${standIn(name)}export * from './pipeline.js'`]),

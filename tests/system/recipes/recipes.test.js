@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest'
 import { unstable_readConfig } from 'wrangler'
 import { adviceIn, createProject } from '../../support/recipes/project.js'
@@ -95,6 +96,16 @@ test('the page has no code that these tests do not run', () => {
 
 test.each(['server.js', 'express.js', 'fastify.js'])('%s caches safely', async (name) => {
   await expectSafeServer(await onNode(name))
+})
+
+test('the worker on the core alone has under 60 lines, caches safely, and refuses what is no question', async () => {
+  expect(readFileSync(project.path('core-worker.js'), 'utf8').trim().split('\n').length).toBeLessThan(60)
+  const worker = await inWorkerd('core-worker.js')
+  await expectSafeServer(worker)
+  for (const question of ['', 7, 'a'.repeat(4001), '\ud800']) {
+    expect((await post(worker.url, 'ann', { question })).status).toBe(400)
+  }
+  expect((await post(worker.url, 'ann', { question: 'เ'.repeat(4000) })).status).toBe(200)
 })
 
 test('the Cloudflare Worker caches safely, in KV', async () => {

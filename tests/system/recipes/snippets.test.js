@@ -7,6 +7,7 @@ import { createGate } from 'mayread'
 import { authzen } from 'mayread/authzen'
 import { openfga } from 'mayread/openfga'
 import { spicedb } from 'mayread/spicedb'
+import OpenAI from 'openai'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
 import { createOpenAI7 } from '../../parts/libraries.js'
 import { createSigner } from '../../support/issuer.js'
@@ -18,10 +19,11 @@ import { ann, SECRET } from '../../support/world.js'
 
 const AsyncFunction = (async () => {}).constructor
 const isScript = ({ language }) => language === 'js' || language === 'ts'
-const FRAGMENTS = { 'adapters.md': 7, 'api.md': 2, 'http.md': 1, 'model-calls.md': 1 }
+const FRAGMENTS = { 'adapters.md': 7, 'api.md': 1, 'http.md': 1, 'model-calls.md': 1 }
 const WITH_OWN_TESTS = [
   'agents.md',
   'chat.md',
+  'core.md',
   'demo.md',
   'five-lines.md',
   'matching.md',
@@ -52,7 +54,7 @@ async function expectHit(gate) {
   expect([await ask(ann, 'q'), await ask(ann, 'q')]).toMatchObject([false, true].map((hit) => ({ value: ['a'], hit })))
 }
 
-afterEach(() => void vi.unstubAllGlobals())
+afterEach(() => void vi.unstubAllGlobals().unstubAllEnvs())
 
 test('no page has a script that no test runs', () => {
   const counts = globSync('*.md', { cwd: 'docs' }).map((page) => [
@@ -82,9 +84,27 @@ test('api.md: a wrapped function', async () => {
   expect(result).toEqual([['How much holiday do I get?', 'a'], false])
 })
 
-test('api.md: each core call gives what its comment says', async () => {
-  const code = fragment('api.md', 1).replace(/^(getAuthorized.*) \/\/ (.*)$/gm, 'seen.push([$1, $2])')
-  expect(await run(code, { seen: [] }, 'seen')).toEqual([Array(2).fill('25 days'), [null, null]])
+test('README.md: an edge worker', async () => {
+  const given = { createGate, identify, readableIds: authorize, search: () => ['a'], loadText: String }
+  const code = snippetsOf('README.md', 'In an edge worker')[0].code
+  const worker = await run(code, { ...given, generate: (...all) => all }, 'worker')
+  for (const status of ['fwd=miss', 'hit']) {
+    const response = await worker.fetch(new Request('https://rag.test', { method: 'POST', body: '{"question":"q"}' }))
+    expect([await response.json(), response.headers.get('cache-status')]).toEqual([['q', 'a'], `mayread; ${status}`])
+  }
+})
+
+test('README.md: an app that exists', async () => {
+  const { fetch, requests } = provider()
+  vi.stubGlobal('fetch', fetch)
+  vi.stubEnv('OPENAI_API_KEY', 'k')
+  vi.stubEnv('OPENAI_BASE_URL', 'https://api.test/v1')
+  const code = snippetsOf('README.md', 'In an app that you already have')[0].code
+  const reply = await run(code, { createGate, OpenAI, readableIds: () => ['a'] }, 'reply')
+  const ask = (id) => reply(ann, [{ id }], [{ role: 'user', content: 'q' }])
+  for (const _ of [1, 2]) expect((await ask('a')).choices[0].message.content).toBe('You get 25 days.')
+  await expect(ask('b')).rejects.toMatchObject({ status: 403 })
+  expect(requests).toHaveLength(1)
 })
 
 test('http.md: a receipt in the body', async () => {
