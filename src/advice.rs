@@ -1,8 +1,8 @@
 //! What to change when a route never hits. The gate reuses nothing that it is unsure of, so no such miss may be silent.
 //! `mayread report` prints these same texts.
 //!
-//! People paste what they are told to, so a line to paste must be safe without thought. Where a remedy rests on something
-//! that the gate cannot know, such as whether a tool writes, the advice names the cause and gives no line.
+//! People paste what they are told to, so a line to paste must be safe without thought. Where a remedy rests on
+//! something that the gate cannot know, such as whether a tool writes, the advice names the cause and gives no line.
 
 use crate::gate::admit::NotShared;
 use crate::gate::keys::Level;
@@ -15,7 +15,7 @@ use tsify::Tsify;
 
 /// Fields that hold a conversation's earlier turns, which do shape the answer.
 const TURNS: Names = names!(messages contents input history chat_history);
-/// People differ in these for good reasons.
+/// Headers that rightly differ from one client to the next, so a difference in them gets no advice.
 const NEGOTIATED: [&str; 3] = ["accept", "accept-language", "content-type"];
 
 /// Whose settings the advice speaks of.
@@ -40,7 +40,7 @@ pub struct Missed {
     /// Whether the origin said what its sources are, even if it had none.
     pub has_receipt: bool,
     pub not_shared: Option<NotShared>,
-    /// Whether the model's calls are cached already, which is then no remedy to offer.
+    /// Whether the app already caches its model calls. If so, the advice does not suggest that.
     pub has_model_level: bool,
     /// If it was stored: what set it apart from a recent request, as in `nearMiss`.
     pub differs: Vec<String>,

@@ -4,7 +4,8 @@
 #[derive(Debug, Default, PartialEq)]
 pub struct Filtered {
     pub allowed: Vec<usize>,
-    /// Passed over before the limit was reached, so a reader of one of them is due another answer.
+    /// The unreadable candidates that were passed over before the limit was reached. Someone who may read one of them
+    /// should get a different answer.
     pub withheld: Vec<usize>,
 }
 

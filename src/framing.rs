@@ -46,8 +46,8 @@ impl Framing {
         }
     }
 
-    /// A model's stream is often sent with no type, as plain text or as JSON. Taken for text, it
-    /// would pass for whole whatever it held.
+    /// Guesses the framing from the text, because a model's stream is often labelled as plain text or JSON, or not at
+    /// all. If it were read as plain text, a failure or a missing end inside it would go unseen.
     pub fn or_sniffed(self, text: &str) -> Self {
         let start = text.trim_ascii_start();
         let (line, rest) = start.split_at(start.bytes().position(|byte| byte == b'\n').unwrap_or(start.len()));
@@ -79,7 +79,7 @@ impl Framing {
         while let Some(line) = next_line(&mut rest) {
             match self {
                 Self::Events if line.is_empty() => {
-                    // A bare `event: error` has no data, and says enough.
+                    // An event with a name and no data still counts, because a bare `event: error` reports a failure.
                     if data.is_some() || !name.is_empty() {
                         take(StreamRecord { name, data: data.take().unwrap_or_default().trim_ascii() })?;
                     }
@@ -109,7 +109,8 @@ impl Framing {
     }
 }
 
-/// Where each whole line in these bytes ends, or `by_event` each event. A CR at their very end may yet be followed by its LF.
+/// Where each whole line in these bytes ends, or `by_event` each event. A CR at their very end may yet be followed by
+/// its LF.
 pub fn record_ends(bytes: &[u8], by_event: bool) -> Vec<usize> {
     let (mut ends, mut start) = (Vec::new(), 0);
     let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);

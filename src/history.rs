@@ -6,17 +6,18 @@ use crate::json::spelling::{Names, ends_like, names, words};
 use crate::reason::{Reason, Refusal};
 use crate::text::{end_of, shown};
 
-/// A name with one of these words stands for history, whatever follows the word, unless it names a setting or the turns.
+/// A name with one of these words, such as `threadId` or `chat_slug`, stands for history that the server holds. The
+/// exceptions are names with one of [`SETTINGS`] after that word, and names that end in one of [`TURNS`].
 const WORDS: Names =
     names!(conversation convo conv session sess thread chat dialog dialogue discussion container checkpoint);
 /// As in `chatModel` or `chatModelId`.
 const SETTINGS: Names = names!(
     model mode type style settings options config template language lang locale temperature count limit size duration timeout
 );
-/// As in `chat_history` or `chatInput`, where it has to be the last word.
+/// Last words that name the text itself and not a handle to it, as in `chat_history` or `chatInput`.
 const TURNS: Names =
     names!(input prompt query question message messages text history summary answer response completion);
-/// These have other meanings too, so a name has to end in one of them and then in one of [`IDS`].
+/// These words have other meanings too, so they count only right before one of [`IDS`], as in `previous_response_id`.
 const KINDS: Names = names!(
     interaction previous_response prev_response last_event context memory parent_message previous_message parent_run
 );
@@ -29,7 +30,8 @@ const RESUMING: Names = names!(
     command_resume resume_data memory_resource reference_task_ids request_state input_responses human_input
     continuation_token resumption_token thread_type
 );
-/// A cookie for a session is a sign-in, unless it has one of these words too.
+/// A cookie such as `session_id` is taken for a sign-in. It counts as history only with one of these words too, as in
+/// `chat_session`.
 const TALK: Names = names!(conversation convo conv thread chat dialog);
 
 /// Where a search looks, since the same name means less in some places than in others.
@@ -43,7 +45,7 @@ pub enum Side {
 /// A search for history in one place of a request or an answer.
 pub struct HistorySearch<'a> {
     pub side: Side,
-    /// How a decision calls what is found there, such as `the header`.
+    /// What a decision calls this place, such as `the header`.
     pub place: &'static str,
     /// Names and dotted paths, in lower case. A path covers all that lies under it.
     pub ignore: &'a [String],
@@ -65,7 +67,8 @@ impl HistorySearch<'_> {
 
     /// Searches a record of an answer, which may also hand out an id under its event's name or its `type`.
     pub fn record(&self, event: &str, json: Node) -> Result<HasIgnoredHistory, Refusal> {
-        // An event that is called `chat` or `thread.message.delta` is far more often the text of one.
+        // An event named `thread` or `thread_id` hands out an id. One named `chat` or `thread.message.delta` usually
+        // just carries text.
         let is_id =
             |name| self.is_id(name) || (word_of_history(name) == Some(Word::Last) && ends_like(name, "chat").is_none());
         let kind = json.field("type").word();
@@ -172,7 +175,8 @@ fn word_of_history(name: &str) -> Option<Word> {
     found.filter(|_| !TURNS.has(last))
 }
 
-/// Whether a field with no `id` in its name has the value of one. As an array, a `conversation` is the turns themselves.
+/// Whether a field such as `"thread": "a1b2"` holds a conversation's id, though its name has no `id` in it. A
+/// `conversation` that is an array holds the turns themselves, and does not count.
 fn stands_for_history(name: &str, value: Node) -> bool {
     let could_be_id = || match value.text() {
         Some(text) => !text.is_empty() && !text.contains(char::is_whitespace),

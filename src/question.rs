@@ -22,7 +22,8 @@ use crate::url::{path_of, without_origin};
 use serde::{Deserialize, Serialize};
 use tsify::Tsify;
 
-/// So much of a person's text tells one topic from another. Two topics that begin alike are purged together.
+/// How many characters of a person's text identify its topic. Two questions that are the same up to here are purged
+/// together.
 const TOPIC_CHARACTERS: usize = 1000;
 
 /// All of a request, or of a call of a cached function, but its body or its input.
@@ -30,7 +31,8 @@ const TOPIC_CHARACTERS: usize = 1000;
 #[serde(rename_all = "camelCase", default)]
 pub struct RawQuestion {
     pub request: Option<RequestHead>,
-    /// The kind of a cached function, a space, and its name as JSON. That escapes the unpaired surrogates which UTF-8 would merge.
+    /// The kind of a cached function, a space, and its name as JSON. That escapes the unpaired surrogates which UTF-8
+    /// would merge.
     pub name: String,
     /// For a body that says it is a form: its fields in the shape of a query's, or empty if they cannot be read.
     pub form: Option<String>,
@@ -38,7 +40,7 @@ pub struct RawQuestion {
     pub key: Option<Bytes>,
 }
 
-/// Each has the name by which advice calls a request's route.
+/// In each verdict, `route` is the name that advice uses for the request's route.
 #[derive(Debug, Serialize, Tsify)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum QuestionVerdict {
@@ -46,7 +48,7 @@ pub enum QuestionVerdict {
         route: String,
         refusal: Refusal,
     },
-    /// Nothing so far speaks against it. Ask again with the body, or if that was given, with its form.
+    /// Nothing so far rules out caching. Call the rule again with the body, or if the body was given, with `form` too.
     Unread {
         route: String,
     },
@@ -166,7 +168,8 @@ fn judge_body(
         None => typed_text(json.root(), is_request, route).or_else(|| typed_text(query.root(), true, route)),
     };
     let text = text.filter(|text| !text.is_empty());
-    // With no text, the query is a part of the question. Where it has been rewritten, the body of the key holds it.
+    // If the person's text was not found, it may be in the URL's query, so the topic includes the query. A route that
+    // rewrites its requests already has the query in the body's digest.
     let url = if text.is_some() || route.rewrites { path } else { without_origin(content.url) };
     Ok(JudgedBody {
         is_regenerate: json.root().field("trigger").word().starts_with("regenerate-"),

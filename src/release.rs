@@ -10,7 +10,7 @@ pub enum Standing<'a> {
     Unreadable,
     /// With its current version, if the catalog or the authorizer keeps one.
     Readable(Option<&'a str>),
-    /// Readable, but those two give different versions, so no copy is known to be current.
+    /// Readable, but the catalog and the authorizer give different versions, so no copy is known to be current.
     Disputed,
 }
 
@@ -58,7 +58,8 @@ impl Standing<'_> {
 }
 
 impl<'a, A: Clone> Entry<'a, A> {
-    /// `None` without sources, since "every source is readable" holds for an empty list.
+    /// `None` for an entry with no used ids. "Every source is readable" is true of an empty list, so such an entry
+    /// would be released to anyone.
     pub fn new(
         answer: A,
         expires_at: f64,
@@ -105,7 +106,7 @@ impl<'a, A: Clone> Entry<'a, A> {
     }
 }
 
-/// The instant of expiry is already too late, and a clock that gives NaN is not "before" it.
+/// Whether an entry is still alive. It has expired at the very instant `expires_at`, and an invalid `now` is refused.
 pub fn alive(expires_at: f64, now: f64) -> Result<(), Reason> {
     if !is_time(now) {
         Err(Reason::ClockFailed)

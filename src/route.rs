@@ -31,8 +31,8 @@ impl Route {
         self.ignore.iter().any(|ignored| ignored.eq_ignore_ascii_case(name))
     }
 
-    /// Adds `ignore` and `question` to the JSON of a key. An answer that was stored while a field was ignored may depend on
-    /// it, so new options begin with no entry.
+    /// Adds `ignore` and `question` to the JSON of a key, so that changing either starts with an empty cache. An answer
+    /// that was stored while a field was ignored may have depended on that field.
     pub fn write_paths(&self, json: &mut Vec<u8>) {
         for paths in [&self.ignore, &self.question] {
             json.push(b',');

@@ -6,12 +6,13 @@ use std::borrow::Cow;
 
 /// More groups than an identity provider puts in a token.
 const MAX_GROUPS: usize = 1024;
-/// The end of a name that is read, and the most of it that a decision shows.
+/// Only the last so many bytes of a name are searched for history, or shown in a decision.
 const NAME_BYTES: usize = 200;
 
-/// Whether this is 1 to `max` code points, with no NUL.
+/// Whether a text has 1 to `max` code points, and no NUL.
 ///
-/// The harness copies whatever is no text, or has an unpaired surrogate, as the empty text. So that is refused here too.
+/// The harness copies a value that is not a string, or that has an unpaired surrogate, as the empty string. So such a
+/// value is refused here too.
 pub fn is_text(text: &str, max: usize) -> bool {
     !text.is_empty() && (text.len() <= max || text.chars().count() <= max) && !text.as_bytes().contains(&0)
 }

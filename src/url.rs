@@ -1,4 +1,4 @@
-//! The parts of a URL and of a media type. The runtime has parsed and normalised the URL already.
+//! The pieces of a URL and of a media type. The runtime has parsed and normalised the URL already.
 
 /// `/ask?q=1` of `https://example.com/ask?q=1`.
 pub fn without_origin(url: &str) -> &str {

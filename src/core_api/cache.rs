@@ -36,10 +36,10 @@ impl CoreEntry {
         Ok(())
     }
 
-    /// Whether the release rule frees its answer for the request with this `key`. `granted` says for each of its sources
-    /// whether the caller is allowed it.
+    /// Whether the release rule frees its answer for the request with this `key`. `granted` says for each of its
+    /// sources whether the caller is allowed it.
     pub fn is_released(&self, key: &str, granted: &[u8], now: f64) -> bool {
-        // That the entry lies under the key is never trusted: its own question and scope must give that key.
+        // Do not trust that the entry was found under `key`. Its own question and scope must give that same key.
         if self.check_content().is_err() || self.scope.key_of_digest(&self.query_digest) != key {
             return false;
         }

@@ -11,7 +11,7 @@ use tsify::Tsify;
 pub const MAX_FIELD: usize = 256;
 const MAX_QUERY_BYTES: usize = 16_384;
 
-/// Who asks, and under which revisions: all of a core key but the query.
+/// Who asks, and under which revisions. Together with the query, this makes a key of `mayread/core`.
 #[derive(Clone, Debug, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Scope {
@@ -25,7 +25,7 @@ pub struct Scope {
     pub share: Option<String>,
 }
 
-/// Of the exact bytes: to normalise a query is to guess that two questions are the same.
+/// The SHA-256 of the query's exact bytes. Normalising it would be a guess that two questions mean the same.
 pub fn query_digest(query: &str) -> Result<String, Error> {
     if !(1..=MAX_QUERY_BYTES).contains(&query.len()) {
         let problem = format!("must be a string or Uint8Array of 1 to {MAX_QUERY_BYTES} bytes of valid UTF-8");

@@ -15,7 +15,7 @@ const MAX_QUERY: usize = 2048;
 pub struct Retrieval {
     pub tenant_id: String,
     pub principal_id: String,
-    /// Of `runQuery`.
+    /// The query, when the caller is `runQuery`.
     pub query: Option<String>,
     /// How many candidates the caller gave.
     pub candidate_count: usize,

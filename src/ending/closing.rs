@@ -5,7 +5,8 @@ use crate::json::spelling::{Names, names, words};
 
 const MARKERS: [&str; 6] = ["[DONE]", "[END]", "[EOS]", "[COMPLETE]", "<|endoftext|>", "DONE"];
 const ENDINGS: Names = names!(done end ended complete completed finish finished stop close closed final eos eof);
-/// What an ending may be said of. `tool_end` or `search_done` ends one step, and more may follow.
+/// The words that may stand beside one of [`ENDINGS`], as in `stream_end` or `is_done`. `tool_end` and `search_done` do
+/// not count, because they end one step and more may follow.
 const WHOLES: Names = names!(is of stream message response answer chat run generation completion workflow);
 const KINDS: Names = names!(type event event_type kind status state);
 const STEPS: Names = names!(step stage phase node tool tool_name);
@@ -15,7 +16,7 @@ pub fn is_marker(data: &str) -> bool {
     MARKERS.contains(&data.trim_matches('"'))
 }
 
-/// Whether plain text ends in a marker that no sentence would.
+/// Whether plain text ends in a marker such as `[DONE]`. A bare `DONE` does not count, as a sentence may end in it.
 pub fn ends_in_marker(text: &str) -> bool {
     MARKERS.iter().any(|marker| *marker != "DONE" && text.trim_ascii_end().ends_with(marker))
 }

@@ -1,5 +1,5 @@
-//! The usual ways to state a failure. They count in a record and in its envelopes, and not in the
-//! rest of it, where an answer lists its citations and data.
+//! The usual ways to state a failure, such as `{"error": …}` or `{"data": {"status": "failed"}}`. They count at the top
+//! of a record and inside its [`ENVELOPES`]. Elsewhere, an `error` may just be data that the answer cites.
 
 use crate::json::spelling::{Names, names};
 use crate::json::{Node, spelt_like};
@@ -10,7 +10,7 @@ use std::cell::LazyCell;
 pub const ENVELOPES: Names = names!(
     data result response payload body output delta message details outcome task status_update interaction
 );
-/// How deep envelopes and parts are followed.
+/// How deep envelopes and nested records are followed.
 pub const DEPTH: usize = 4;
 
 const ERRORS: Names = names!(error errors err error_message error_msg error_text error_code is_error exception);
@@ -25,7 +25,7 @@ const EARLY: Names = names!(incomplete budget_exceeded requires_continuation tri
 const PAUSED: Names = names!(
     requires_action requires_approval input_required auth_required suspended paused interrupt tool_call_approval
 );
-/// Fields that say so by being set.
+/// Fields that show that a run is paused, whenever they are set.
 const PAUSES: Names = names!(interrupts suspend_payload input_requests);
 const PENDING: Names = names!(
     queued pending running processing in_progress working submitted task_state_working task_state_submitted
@@ -40,7 +40,7 @@ pub fn judge_word(word: &str) -> Result<(), Reason> {
     };
     let last = bytes.windows(2).rposition(begins_part).and_then(|before| word.get(before + 1..)).unwrap_or(word);
     match () {
-        // A sentence that ends in such a word is talk.
+        // A value with a space in it is prose and not a status, even if its last word is "error".
         _ if bytes.contains(&b' ') => Ok(()),
         _ if FAILED.has(last) => Err(Reason::AnswerError),
         _ if CUT.has(["TASK_STATE_", "workflow"].iter().find_map(|start| word.strip_prefix(start)).unwrap_or(word)) => {
@@ -111,7 +111,7 @@ fn has_complaint(record: Node) -> bool {
 pub fn is_plain_failure(data: &str) -> bool {
     let name =
         data.trim_start_matches(['{', ' ']).strip_prefix(['"', '\'']).and_then(|it| it.split(['"', '\'']).next());
-    // An error's message that was put between quotes with no escaping, or Python's `str` of a dict.
+    // Text such as `{"error": "a "b""}` or Python's `{'error': 'x'}` is not valid JSON, but still reports a failure.
     (data.starts_with('{') && name.is_some_and(|name| ERRORS.has(name)))
         || ["[ERROR]", "Error:", "ERROR:"].iter().any(|start| data.starts_with(start))
 }

@@ -10,7 +10,7 @@ use Sign::*;
 /// What a value at a row's path says about the answer.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sign {
-    /// The table lists all of this format's text, and it must have some.
+    /// The format is known: this table lists every place where it has text, and an answer must have some text.
     Known,
     /// A stream of a [`Known`] format, which needs an [`Ends`] after this.
     Begins,
@@ -21,7 +21,7 @@ pub enum Sign {
     NeedsDone,
     /// A good stop reason must come, for the `index` beside this value.
     NeedsStop,
-    /// The same, though the origin or a watched model call can vouch for an answer that has none.
+    /// Like [`NeedsStop`], but the origin or a watched model call can vouch for an answer that has no stop reason.
     WantsStop,
     /// A stop reason under a name of the format's own.
     Stop,
@@ -38,7 +38,8 @@ pub enum Sign {
     Nested,
     /// A [`Nested`] record in OpenAI's `output`. It is a request to the client unless its kind is in [`OWN_OUTPUT`].
     Output,
-    /// The `type` of a [`Nested`] record among an agent's steps. A call is of a tool that may write, unless it is in [`OWN_STEPS`].
+    /// The `type` of a [`Nested`] record among an agent's steps. A call is of a tool that may write, unless it is in
+    /// [`OWN_STEPS`].
     Step,
     /// The record is no part of the answer: reasoning, progress or a citation.
     Aside,

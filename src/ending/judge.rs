@@ -22,7 +22,7 @@ pub enum End {
     /// A good stop reason or complete JSON, after which a stream may still have had more to send.
     Stated,
     Unstated,
-    /// It has its format's last event, which lacks the stop reason that belongs there.
+    /// The format's last event came, but without the stop reason that belongs in it.
     NoReason,
 }
 
@@ -100,7 +100,7 @@ impl<'a> BodyJudge<'a> {
         let has_stopped = has_stopped || self.stops.good > good_stops;
         self.end = match self.framing {
             Framing::Json => End::Stated,
-            // With a line feed after it, it may be the first line of many.
+            // JSON with no line feed after it is one whole value. With a line feed, it may be the first line of many.
             Framing::Other if (json.is_object() || json.is_array()) && !record.data.ends_with('\n') => End::Stated,
             _ if self.is_last || (has_stopped && self.text.is_known) => End::LastEvent,
             _ if has_stopped => End::Stated,
@@ -110,7 +110,7 @@ impl<'a> BodyJudge<'a> {
         Ok(())
     }
 
-    /// After the last record: how the body ends, unless it must not be stored however it does.
+    /// Call this after the last record. Gives how the body ended, or a refusal if its records rule out storing it.
     pub fn verdict(&self) -> Result<End, Refusal> {
         if !self.may_call_tools && self.tools.asks_the_client() {
             return Err(Reason::ToolCall.into());
@@ -168,7 +168,8 @@ impl<'a> BodyJudge<'a> {
         self.read(record.name, json, RecordPlace::Top)?;
         self.has_json_text |= json.is_object() && self.text.length() > earlier_text;
         let mut messages = Messages { text: &mut self.text, tools: &mut self.tools, has_stopped: false };
-        // A known format's records are small and many, and quote messages at most.
+        // Skip the search for LangChain's messages in a known format. It has many small records, which at most quote
+        // them.
         if !messages.text.is_known {
             messages.find(json, 0)?;
         }

@@ -13,7 +13,7 @@ pub type PathStep = (&'static str, bool);
 /// The rows for one kind of record.
 pub struct Kind {
     name: String,
-    /// Each the [`mark`] of a path's first step, all its steps, and what a value there means.
+    /// For each row: the [`mark`] of its path's first step, all the steps of that path, and what a value there means.
     pub rows: Vec<(Option<u32>, Vec<PathStep>, &'static [Sign])>,
     pub quotes: bool,
     pub is_aside: bool,

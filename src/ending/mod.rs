@@ -85,7 +85,8 @@ pub fn judge_body(declared: Framing, body: &[u8], evidence: &Evidence, route: &R
         End::LastEvent => true,
         _ if evidence.hung_up => return Err(aborted()),
         End::NoReason => false,
-        // A value is whole however its model ended, so its being whole proves nothing while that is in doubt.
+        // A value is complete even if the model that wrote it was cut short. So after a model call nearby ended badly,
+        // prose with no good stop reason needs other evidence.
         _ if evidence.has_bad_call_nearby && !judge.has_good_stop() && has_prose(body) => false,
         End::Stated => true,
         End::Unstated => evidence.is_in_one_piece,
@@ -97,18 +98,19 @@ pub fn judge_body(declared: Framing, body: &[u8], evidence: &Evidence, route: &R
     if route.tools.is_some() && !judge.tools.are_shown && !is_watched() {
         return Err(Reason::ToolsUnseen.into());
     }
-    // A body shows the usage of its last call at most.
+    // Prefer the usage of the calls that the gate watched, since a body shows that of its last call at most.
     Ok(EndedWell {
         terms,
         usage: Usage::total(&evidence.call_usages).max(Usage::total(&evidence.fetch_usages)).or(usage),
     })
 }
 
-/// The same for a model's own reply, which may call the app's tools. It must be in a known format, and state its end.
+/// Like [`judge_body`], for a model's own reply. The reply may call the app's tools, must be in a known format, and
+/// must state its end.
 pub fn judge_reply(framing: Framing, body: &[u8], hung_up: bool, route: &Route) -> Result<Usage, Refusal> {
     match read(framing, body, route) {
         Ok((End::LastEvent, judge, ended)) if judge.text.is_known => Ok(ended.usage),
-        // An SDK may hang up on the last event of a reply that has said what went wrong.
+        // An SDK may hang up right after the event that says what went wrong. Report that reason, and not the hang-up.
         Err(refusal) if !matches!(refusal.reason, Reason::Unfinished | Reason::EmptyAnswer) || !hung_up => Err(refusal),
         _ if hung_up => Err(aborted()),
         Ok((End::Stated, judge, ended)) if judge.text.is_known => Ok(ended.usage),
@@ -116,7 +118,8 @@ pub fn judge_reply(framing: Framing, body: &[u8], hung_up: bool, route: &Route) 
     }
 }
 
-/// How the body ends, what its records have shown, and what it says if that end is good.
+/// Reads all the records of a body. Gives how it ended, the judge that saw them, and the terms and usage that apply if
+/// that end is accepted.
 fn read<'a>(declared: Framing, body: &[u8], route: &'a Route) -> Result<(End, BodyJudge<'a>, EndedWell), Refusal> {
     let text = match (declared, std::str::from_utf8(body)) {
         _ if body.is_empty() => return Err(Reason::EmptyAnswer.into()),
@@ -132,7 +135,8 @@ fn read<'a>(declared: Framing, body: &[u8], route: &'a Route) -> Result<(End, Bo
     let (mut has_ignored_id, mut usage) = (false, Usage::default());
     framing.split(text, &mut |record| {
         let json = Json::parse(record.data);
-        // `ignore` says that such an id shapes no answer. It is still the asker's, and a replay would repeat it.
+        // A conversation id that `ignore` lists does not stop the answer from being stored. But a hit would repeat the
+        // asker's id, so the entry stays private.
         has_ignored_id |= search.record(record.name, json.root())?;
         usage.find(json.root(), 0);
         judge.record(&record, json.root()).map_err(Refusal::from)

@@ -13,7 +13,8 @@ const LISTS: Names = names!(generations results outputs);
 const BOOKKEEPING: Names = names!(
     type event event_type id message_id model status usage done finish_reason stop_reason
 );
-/// What a stream sends ahead of its text. A reply that is no stream may be a search's, and have nothing else.
+/// Fields that a stream sends before its text, and that do not count as an answer. Outside a stream they do count,
+/// because a search's result may have nothing else.
 const AHEAD: Names = names!(sources references citations progress);
 
 #[derive(Default)]
@@ -48,10 +49,12 @@ impl Text {
             } else if is(NAMES) {
                 self.is_needed |= value.is_text() || value.is_nothing();
                 self.unlisted.push_str(&value.word());
-                // An answer may be a table or a number. A list of `content` is the table's to read.
+                // An answer may be data, such as rows or a number. A list under `content` is not data: it has content
+                // items, which the table of formats reads.
                 let is_parts = name == "content" && value.is_array();
                 self.is_needed |= is_parts && !value.is_set();
-                // Beside its `text`, the result of an SDK has the `response` that it came in.
+                // An SDK's result has the raw HTTP `response` beside its `text`. That response is not part of the
+                // answer.
                 let is_carrier = name == "response" && record.field("text").is_text();
                 self.has_media |= !self.is_known && !is_parts && !is_carrier && !value.is_text() && is_data(value);
             } else if spelt_like(&name, "message") {

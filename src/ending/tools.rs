@@ -45,7 +45,7 @@ impl<'a> Tools<'a> {
             self.ran(call);
             self.harmless.push(id.clone());
         }
-        // A chunk that goes on with a call may have neither.
+        // A chunk that continues an earlier call may have neither an id nor a name.
         if !(id.is_empty() && name.is_empty()) {
             self.called.push(id);
         }

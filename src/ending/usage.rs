@@ -53,7 +53,7 @@ impl Usage {
         self.output_tokens = self.output_tokens.max(own.output_tokens.map(|it| it.saturating_add(more_output)));
     }
 
-    /// Of several calls. A count is unknown if that of any call is, and each is if there was no call.
+    /// The sum over several calls. A count is unknown if any call lacks it, or if there was no call.
     pub fn total(calls: &[Self]) -> Self {
         let sum = |count: fn(&Self) -> Option<u32>| {
             calls.iter().map(count).reduce(|one, other| Some(one?.saturating_add(other?))).flatten()

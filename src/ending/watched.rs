@@ -22,7 +22,7 @@ pub enum ModelEvent {
     ThreadContinued,
     /// A model has stopped, and its agent may go on with a tool. With what the model's API said of that, as JSON.
     StepEnded,
-    /// The same, where nothing can follow.
+    /// Like `StepEnded`, but the whole call is over, so no tool can follow.
     CallEnded,
     /// A model or a tool threw or reported an error.
     Failed,
@@ -69,8 +69,9 @@ pub fn ended_badly(reason: Reason) -> Refusal {
     Refusal { detail: Some("a watched model call or one of its tools did not end well".into()), ..reason.into() }
 }
 
-/// Whether a body holds all that a watched model wrote. If not, the app may have failed after its model had ended, or
-/// that call was for another step, such as rewriting the question. `found` is the text that the judge found in the body.
+/// Whether a body holds all the text that a watched model wrote. If it does not, the app may have failed after its
+/// model ended, or the call may have been for another step, such as rewriting the question. `found` is the text that
+/// the judge found in the body.
 pub fn is_all_sent(texts: &[ModelText], body: &[u8], found: &str) -> bool {
     let mut texts = texts.iter().filter(|it| letters(&it.text).next().is_some());
     match (texts.clone().rfind(|it| it.is_streamed), texts.next_back()) {
@@ -87,7 +88,7 @@ pub fn is_all_sent(texts: &[ModelText], body: &[u8], found: &str) -> bool {
     }
 }
 
-/// Digits too, as an answer may end in its figure, or be nothing else.
+/// The letters and digits of a text. Digits count because an answer may end in a number, or be only a number.
 fn letters(text: &str) -> impl DoubleEndedIterator<Item = char> {
     text.chars().filter(|it| it.is_alphanumeric()).map(|it| it.to_ascii_lowercase())
 }

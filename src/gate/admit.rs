@@ -18,7 +18,8 @@ use tsify::Tsify;
 #[derive(Clone, Debug, Default, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct WholeAnswer {
-    /// What the store held before the origin was called, so that a purge since then ends the entry.
+    /// What the store held before the origin was called. The entry is bound to those generations, so a purge that came
+    /// while the answer was being made still ends it.
     pub snapshot: Snapshot,
     /// When the origin was called, in milliseconds.
     pub made_at: f64,
@@ -32,7 +33,7 @@ pub struct WholeAnswer {
     /// Random bytes.
     pub nonce: Bytes,
     pub cost: Cost,
-    /// As a private entry, and as a shared one, which keeps fewer headers.
+    /// The length in bytes of the answer as a private entry, and as a shared entry, which keeps fewer headers.
     pub own_length: usize,
     pub shared_length: usize,
 }
@@ -42,10 +43,12 @@ pub struct WholeAnswer {
 #[serde(rename_all = "camelCase")]
 pub struct Admission {
     pub expires_at: f64,
-    /// With the answer after it, `index` is a record of this one entry under `key`, which waiters can be handed.
+    /// `index` followed by the answer is a record that holds just this entry, under `key`. The harness hands that
+    /// record to the requests that waited.
     pub key: String,
     pub index: Bytes,
-    /// Present for a shared answer. Read the records under both keys, and call the rule again with them for the `writes`.
+    /// Present for a shared answer. Read the records under both keys, and call the rule again with them for the
+    /// `writes`.
     pub directory_key: Option<String>,
     pub writes: Vec<Write>,
     /// Whether others will be offered it, and if the gate shares, why not.
@@ -111,7 +114,7 @@ fn place(
         cost: Some(answer.cost),
         answer: 0..if is_for_others { answer.shared_length } else { answer.own_length },
     };
-    // A prompt has one reply, whoever sends it, so there are no other views to keep.
+    // A model's reply depends on its prompt and not on who sent it. So only an answer can have several views.
     let has_views = is_for_others && answer.level == Level::Answer;
     let (writes, shared) = match existing {
         Some(existing) => {
@@ -150,7 +153,8 @@ fn check_versions(receipt: &Receipt, standings: &Standings) -> Result<(), Reason
         (Standing::Readable(Some(current)), Some(seen)) if current != seen => Err(Reason::SourceChanged),
         // A guard may come from a page that lists titles, and has no need of versions.
         (Standing::Readable(Some(_)), None) if is_used => Err(Reason::VersionUnknown),
-        // No later edit could end the entry, though the origin has said that one should.
+        // The origin gave a version, so it wants an edit to end the entry. But nothing reports the current version, so
+        // the gate would never notice an edit.
         (Standing::Readable(None), Some(_)) if is_used => Err(Reason::VersionUnchecked),
         _ => Ok(()),
     };

@@ -52,7 +52,8 @@ pub enum Phase {
     /// Its answer is being passed on.
     Sending,
     Ended,
-    /// After its end came a source or a restriction that its entry lacks.
+    /// After the answer had ended, the origin named another source or a restriction. The stored entry lacks it, and so
+    /// has to be purged.
     TakenBack,
 }
 
@@ -142,7 +143,7 @@ impl AnswerState {
         self.terms = self.terms.and(terms);
     }
 
-    /// The fresh check, which holds an answer that is not from the cache to its sources.
+    /// The fresh check: blocks an answer that is not from the cache if its reader may not read one of `ids`.
     fn check(&mut self, ids: &[String], reply: &Reply) -> Result<(), Error> {
         let standings = reply.standings()?;
         for id in ids {
@@ -157,7 +158,8 @@ impl AnswerState {
     /// Gives why the answer cannot be stored, if it cannot.
     fn end(&mut self, End { receipt, guard_terms, shadowed, is_aborted, has_open_calls, flaw }: End) -> Option<Reason> {
         self.phase = Phase::Ended;
-        // An origin that failed says nothing of whether sharing is exact.
+        // Shadow mode compares the stored receipt with the fresh one. If the origin failed, there is nothing to
+        // compare.
         let compared =
             shadowed.filter(|_| self.is_shadowed && self.level == Level::Answer && flaw != Some(Reason::OriginFailed));
         self.receipt_matched = compared.map(|stored| stored.matches(&receipt));

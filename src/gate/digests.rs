@@ -1,7 +1,7 @@
 //! What a decision shows of a request, so that `mayread report` can see repeats in a log that holds no question.
 //!
-//! Each digest is keyed with the gate's secret and covers the tenant. So a reader of the log can neither test a guess at a
-//! question, nor see that two tenants asked the same.
+//! Each digest is keyed with the gate's secret and covers the tenant. So a reader of the log can neither test a guess
+//! at a question, nor see that two tenants asked the same.
 
 use crate::encoding::{Fields, hex};
 use hmac::{Hmac, KeyInit, Mac};

@@ -1,4 +1,5 @@
-//! The views of a shared question that do not fit in its record. Each has a record of its own, and a directory lists them.
+//! The views of a shared question that do not fit in its record. Each has a record of its own, and a directory lists
+//! them.
 //!
 //! The directory only says which record to read. What is in that record faces the release rule like any entry.
 

@@ -1,7 +1,9 @@
-//! The `entryId` that clients and logs see. A purge reads its question from it, so no record has to survive for that.
+//! The `entryId` that clients and logs see. A purge by entry recovers the question from the id itself, so it works even
+//! after the record has left the store.
 //!
-//! It is the entry's random nonce, its question's tag under a mask, and a check. Mask and check come from the gate's secret,
-//! the tenant and the nonce. So without the secret, an id tests no guess at a question, and no two ids can be compared.
+//! An id is the entry's random nonce, then its question's tag XORed with a mask, then a checksum. The mask and the
+//! checksum are derived from the gate's secret, the tenant and the nonce. Without the secret, nobody can use an id to
+//! test a guess at a question, or tell whether two ids are for the same question.
 
 use super::record::NONCE_BYTES;
 use crate::encoding::{Fields, hex};
@@ -9,7 +11,8 @@ use crate::encoding::{Fields, hex};
 /// The start of the digest of a question's topic. Two questions with one tag are purged together.
 pub type QuestionTag = [u8; 8];
 
-/// The tag of a request's question, and the one that it had in record format 2, where it depended on all of the request.
+/// Decodes two tags: the question's tag, and the tag that it had in record format 2, which depended on the whole
+/// request.
 pub fn read_tags(question_tags: &str) -> [QuestionTag; 2] {
     let mut tags = [QuestionTag::default(); 2];
     hex::decode_to_slice(question_tags, tags.as_flattened_mut()).map_or(Default::default(), |()| tags)

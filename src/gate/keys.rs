@@ -30,7 +30,7 @@ pub struct Keys {
 #[serde(rename_all = "camelCase")]
 pub struct RequestKeys {
     pub keys: Keys,
-    /// What an entry's id has of its question, as [`super::entry_id::read_tags`] reads it.
+    /// The two tags of the question in hex, from which entry ids are made. [`super::entry_id::read_tags`] decodes them.
     pub question_tags: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digests: Option<Digests>,
@@ -95,7 +95,7 @@ pub struct Topic {
     pub place: String,
     /// What the person typed. Where that cannot be found, the whole body is the question.
     pub text: Option<String>,
-    /// How many turns a prompt has, which tells the steps of a tool loop apart in a log. A purge pays it no heed.
+    /// How many turns a prompt has, which tells the steps of a tool loop apart in a log. A purge ignores it.
     #[serde(default)]
     pub turns: u32,
 }
@@ -141,7 +141,7 @@ impl KeyScope {
         let Self { identity, revisions, share, digest_secret } = self;
         check_revisions(revisions)?;
         let question = Fields::new(&identity.tenant_id).and(&subject.head).and(body_digest);
-        // A revision is never empty, so an absent one has a form of its own.
+        // A real revision is never empty, so the empty string can stand for an absent one.
         let question =
             revisions.iter().map(|it| it.as_deref().unwrap_or_default()).fold(question, Fields::and).digest();
         let entry = |mode: &str| Fields::new(mode).and(question);
@@ -154,7 +154,8 @@ impl KeyScope {
                 .digest(),
         );
         let (own, shared) = match (subject.level, *share) {
-            // The prompt holds all that groups and attributes could have changed. A call that shares has no entry of its own.
+            // Groups and attributes stay out of a reply's key, because they can only affect the reply through the
+            // prompt. A reply that is shared has no private entry, so nothing is ever stored under the "no reply" key.
             (Level::Model, Share::Tenant) => (entry("no reply"), Some(entry("shared reply"))),
             (Level::Model, _) => (entry("reply").and(&identity.principal_id), None),
             (Level::Answer, share) => {

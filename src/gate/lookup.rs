@@ -39,7 +39,8 @@ pub struct LookupOptions {
 pub enum LookupVerdict {
     /// The ids of every live entry, so that one call to the authorizer serves.
     Ask { ask: Vec<String> },
-    /// An entry of an earlier format is there. Read the store again, with the former generation that is under this key.
+    /// The store has an entry of an earlier record format, whose question's generation lies under another key. The
+    /// harness must read the store again, with this key too.
     ReadAgain { former_generation: String },
     Hit {
         released: Released,
@@ -51,7 +52,7 @@ pub enum LookupVerdict {
     Miss { reason: Reason, checks: Vec<Check>, directory_key: Option<String> },
 }
 
-/// Where an answer lies that the release rule has freed. Nothing else tells the harness that.
+/// Where in its record an answer lies that the release rule has freed. The harness has no other way to find the answer.
 #[derive(Debug, Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub struct Released {
@@ -144,8 +145,8 @@ pub fn look_up(
     Ok(LookupVerdict::Miss { reason: refusal.or(first_refusal).unwrap_or(Reason::NoEntry), checks, directory_key })
 }
 
-/// The live entries in order of preference, the asker's own ones first, and why the first of the others is not live.
-/// `None` if the snapshot lacks a generation that one of them needs.
+/// The live entries in order of preference, the asker's own first, and the reason why the first rejected entry was not
+/// live. `None` if the snapshot lacks a generation that an entry needs.
 fn offers<'a>(
     snapshot: &'a Snapshot,
     options: &'a LookupOptions,
@@ -158,7 +159,7 @@ fn offers<'a>(
         let stored = held.filter_map(|(held_index, held)| {
             Some((if shared { &held.shared } else { &held.own }.as_ref()?, held, Some(held_index)))
         });
-        // A handover is held to the generations that this request read itself.
+        // A record from a leader is checked against the generations that this request read, so a purge ends it too.
         let handed = options.handover.iter().filter(|(handed_key, _)| handed_key == key).zip(snapshot.held.first());
         for (record, held, held_index) in stored.chain(handed.map(|((_, record), held)| (record, held, None))) {
             let entries = record.entries(key);
@@ -182,7 +183,7 @@ fn offers<'a>(
     Some((offers, refusal))
 }
 
-/// Also gives when it expires for this gate.
+/// The entry if it is neither purged nor too old, and the time at which it expires under this gate's TTL.
 fn live_entry<'a>(
     stored: &StoredEntry<'a>,
     is_current: bool,
@@ -214,7 +215,7 @@ fn receipt_of(stored: &StoredEntry, shared: bool, expires_at: f64) -> Receipt {
         withheld_guards: withheld.split_off(stored.own_counts.1.min(withheld.len())),
         used,
         withheld,
-        // An entry does not say why it was kept for its asker, so the strictest reason is assumed.
+        // An entry does not record why it is private, so an answer that is built on a private entry is private too.
         terms: Terms { private: !shared, expires_at: Some(expires_at), ..Terms::default() },
     }
 }

@@ -1,9 +1,11 @@
 //! The decisions of the gate. Each is a pure step between two pieces of the harness's I/O.
 //!
 //! A request gets its [`keys`], and [`lookup`] judges the [`snapshot`] that the store has under them. On a miss,
-//! [`filter`] and the origin give notes, which add up to the [`receipt`] of an [`answer`], and [`admit`] says what to store.
+//! [`filter`] and the origin give notes, which add up to the [`receipt`] of an [`answer`], and [`admit`] says what to
+//! store.
 //!
-//! A rule that needs the authorizer is called twice. With no [`reply`] it gives the ids to ask about, and then its verdict.
+//! A rule that needs the authorizer is called twice. With no [`reply`] it gives the ids to ask about, and then its
+//! verdict.
 
 pub mod admit;
 pub mod answer;

@@ -41,7 +41,8 @@ pub struct Terms {
     pub expires_at: Option<f64>,
 }
 
-/// A receipt or a part of one as an origin gave it, in the shape of the `Mayread-Receipt` header.
+/// A receipt as an origin gave it, in the shape of the `Mayread-Receipt` header. If an origin gives several, they add
+/// up.
 #[derive(Clone, Debug, Default, Deserialize, Tsify)]
 pub struct GivenReceipt {
     pub used: Vec<Source>,
@@ -91,7 +92,8 @@ impl Terms {
     }
 
     pub fn may_be_shared(self, share: Share) -> bool {
-        // Across a tenant nothing but the receipt tells one view from another, so there it must be complete.
+        // People who share across a tenant may have any permissions. Only the withheld ids show that a reader is due a
+        // fuller answer, so that list must be known.
         !(self.private || share == Share::Principal || (share == Share::Tenant && self.withheld_unknown))
     }
 }
@@ -102,11 +104,13 @@ impl Receipt {
         let (own, readable) = (self.used_ids().list().len() + self.withheld.len(), self.readable_ids());
         let withheld = self.withheld.iter().chain(&self.withheld_guards);
         match () {
-            // A guard is not enough: a route that names no source may be one that writes.
+            // Guards alone are not enough to store an answer. A route that names no source of its own may be one that
+            // writes.
             _ if self.used.is_empty() => Some(Reason::NoSources),
             _ if own > MAX_IDS => Some(Reason::ReceiptTooLarge),
             _ if readable.list().len() + withheld.clone().count() > MAX_IDS => Some(Reason::TooManyGuards),
-            // Access changed between two `filter` calls, and no reader could meet both halves.
+            // An id is both used and withheld, so access changed between two `filter` calls. No reader could pass both
+            // checks.
             _ => withheld.into_iter().any(|id| readable.contains(id)).then_some(Reason::ReceiptConflict),
         }
     }

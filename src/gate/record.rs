@@ -30,7 +30,8 @@ pub struct Record {
 /// What an entry holds, as one byte of its record.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    /// An answer that was stored in format 1 or 2. It is bound to the former generation of its question.
+    /// An answer that was stored in format 1 or 2. Those formats kept a question's generation under another key, which
+    /// the code calls the former generation.
     Former = 0,
     Answer = 1,
     /// A model's reply.
@@ -48,7 +49,7 @@ pub struct StoredEntry<'a> {
     pub expires_at: f64,
     pub used: Vec<(&'a str, Option<&'a str>)>,
     pub withheld: Vec<&'a str>,
-    /// How many of those two lists are the answer's own. The rest of each are its guards.
+    /// How many ids at the start of `used` and of `withheld` are the answer's own. The ids after those are its guards.
     pub own_counts: (usize, usize),
     pub cost: Option<Cost>,
     /// A range of the record's bytes. Writing uses its length alone.
@@ -106,7 +107,7 @@ impl Record {
 }
 
 impl<'a> StoredEntry<'a> {
-    /// The random part of its id.
+    /// The random bytes at the start of its id.
     pub fn nonce(&self) -> &'a [u8] {
         self.id.get(..NONCE_BYTES).unwrap_or(self.id)
     }
@@ -121,7 +122,8 @@ impl<'a> StoredEntry<'a> {
         let ttl = 1000.0 * ttl_seconds;
         match self.made_at() {
             Some(made_at) => self.expires_at.min(made_at + ttl),
-            // Its age is unknown, but with more than the TTL left it was stored under a longer one.
+            // An old entry does not record its age. If it has more than this gate's TTL left, it was stored under a
+            // longer TTL, and counts as expired.
             None if self.expires_at > now + ttl => now,
             None => self.expires_at,
         }

@@ -19,7 +19,8 @@ pub struct Reply {
     pub denied: Vec<String>,
     /// Each id that the authorizer gave with a version, and that version.
     pub versions: Vec<(String, String)>,
-    /// The id, the tenant and the version of each row. Having no catalog is not the same as having one that gives nothing.
+    /// The id, the tenant and the version of each row that the catalog gave. `None` means that the gate has no catalog.
+    /// An empty list means that the catalog knows none of the ids, so none is readable.
     pub catalog: Option<Vec<(String, String, Option<String>)>>,
 }
 

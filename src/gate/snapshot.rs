@@ -18,7 +18,8 @@ pub struct Snapshot {
     /// For a model's reply: the generations of the questions whose answers it is wanted for.
     #[serde(default)]
     pub outer_generations: Vec<Bytes>,
-    /// Whether the former generation was read too. That is left out until an entry turns up that is bound to it.
+    /// Whether `former_generation` was read too. The harness skips that key until it meets an entry of an earlier
+    /// format.
     #[serde(default)]
     pub has_former: bool,
 }
@@ -38,7 +39,9 @@ pub struct Held {
 }
 
 impl Snapshot {
-    /// A reply may be what made a purged answer a bad one. So a reply records the purges that it was made after.
+    /// The generations that purges wrote for the enclosing answers' questions. Suppose someone purges a bad answer. A
+    /// cached model reply may be what made it bad, so the next answer must not reuse that reply. A reply therefore
+    /// records these generations, and is reused only if it has them all.
     pub fn outer_purges(&self) -> impl Iterator<Item = &[u8]> {
         self.outer_generations.iter().map(|it| &it[..]).filter(|it| it.len() > GENERATION_BYTES)
     }
@@ -55,7 +58,8 @@ impl Held {
         self.with_question(&self.question_generation, shared)
     }
 
-    /// Which of the tenant's, the principal's and the question's generation is missing or damaged, and so has to be written.
+    /// Which of the tenant's, the principal's and the question's generation is missing or damaged, and so has to be
+    /// written.
     pub fn lacking(&self) -> [bool; 3] {
         let is_whole = |generation: &Option<Bytes>| generation.as_ref().and_then(whole).is_some();
         [
@@ -65,7 +69,8 @@ impl Held {
         ]
     }
 
-    /// Whether an entry has met no purge. A lost generation counts as one, or an eviction could undo a purge.
+    /// Whether no purge has ended an entry. A missing generation counts as a purge, because otherwise a store that
+    /// evicts a generation could undo one.
     pub fn is_current(&self, entry: &StoredEntry, shared: bool) -> bool {
         let is_bound = |generations: Option<Vec<u8>>| generations.as_deref() == Some(entry.generations);
         match entry.kind {
@@ -73,7 +78,8 @@ impl Held {
             Kind::Reply => return self.generations(shared).is_some_and(|it| entry.generations.starts_with(&it)),
             Kind::Former => {}
         }
-        // A generation that a purge wrote is longer than others, so it can end an entry that was never bound to it.
+        // An entry of an earlier format did not record the question's present generation. It still notices a purge,
+        // because a generation that a purge wrote is one byte longer than the others.
         let is_purged = |generation: &Option<Bytes>| generation.as_ref().is_some_and(|it| it.len() != GENERATION_BYTES);
         let is_format_1 = is_bound(self.of_asker(shared)) && !is_purged(&self.former_generation);
         !is_purged(&self.question_generation)
@@ -90,8 +96,8 @@ impl Held {
     }
 }
 
-/// How many random bytes a new generation has. One more marks a question's generation as written by a purge, for the
-/// entries and replies that are not bound to it.
+/// How many random bytes a new generation has. A purge of a question writes one byte more. That length tells entries
+/// which never recorded this generation, such as model replies, that a purge has happened.
 pub fn generation_length(is_question_purge: bool) -> usize {
     GENERATION_BYTES + usize::from(is_question_purge)
 }

@@ -1,5 +1,6 @@
-//! Where a shared answer goes. A question's record holds one answer for each of its first few views of the documents.
-//! Any further view has a record of its own, which a [`directory`] lists.
+//! Where a shared answer goes. Suppose Ann may read the salaries and Ben may not, so one question has two answers. Each
+//! is a view: an answer with the documents that it used and withheld. A question's shared record holds its first few
+//! views. Any further view has a record of its own, which a [`directory`] lists.
 
 use super::record::{Kind, Record, StoredEntry, write_index};
 use super::snapshot::GENERATION_BYTES;
@@ -92,7 +93,7 @@ fn seconds_until(expires_at: f64, now: f64) -> f64 {
 /// Whether `old` is for the same view, or `newest` shows that it can no longer be released.
 fn supersedes(newest: &StoredEntry, old: &StoredEntry) -> bool {
     let edited = |(id, version): &(&str, Option<&str>)| newest.used.iter().any(|it| it.0 == *id && it.1 != *version);
-    // Of the generations of a former view, the tenant's alone can be compared.
+    // An entry of an earlier format has another generation for its question, so only the tenant's is compared.
     let compared = if old.kind == Kind::Former { old.generations.get(..GENERATION_BYTES) } else { None };
     !newest.generations.starts_with(compared.unwrap_or(old.generations))
         || old.used.iter().any(edited)

@@ -17,7 +17,7 @@ pub enum EventSoFar {
     #[default]
     Empty,
     Receipts,
-    /// The data of an event whose name says that it is a receipt belongs to that receipt.
+    /// The event is named as a receipt, which is malformed. Its `data:` lines are kept from the client too.
     MalformedReceipt,
     Content,
 }
@@ -62,7 +62,7 @@ fn receipt_in_line(framing: Framing, line: &[u8]) -> Result<Option<String>, Refu
         _ if shows_receipt(trimmed) => (String::new(), false),
         _ => return Ok(None),
     };
-    // In plain text, a model could write such a line itself.
+    // A receipt counts only as an SSE comment or as a line of JSON. Anywhere else, the model could have written it.
     if !is_in_place {
         return Err(malformed("a receipt follows as a comment in text/event-stream, or as a line in NDJSON"));
     }
@@ -112,7 +112,8 @@ fn in_comment(line: &str) -> Option<&str> {
 /// A receipt that a library has wrapped: in an event's `data:`, as an event's name, or inside another object.
 fn shows_receipt(line: &str) -> bool {
     let is_named = |value: &str| in_comment(value).is_some() || value.trim_ascii().eq_ignore_ascii_case(MEMBER);
-    // In a JSON string, which is where a model's text is, the quote would have a backslash before it.
+    // Find `mayread_receipt": {`. Inside a JSON string, where a model's text is, that quote would be escaped and so
+    // does not match.
     let is_member = |(at, _): (usize, &str)| match line.as_bytes().split_at(at + MEMBER.len()).1.trim_ascii_start() {
         [b'"' | b'\'', rest @ ..] => {
             matches!(rest.trim_ascii_start(), [b':', rest @ ..] if rest.trim_ascii_start().starts_with(b"{"))
@@ -129,7 +130,8 @@ fn in_member(line: &str) -> Result<Option<String>, Refusal> {
     let Some(inside) = line.strip_prefix(['{', '"']) else { return Ok(None) };
     let json = Json::parse(line);
     let receipt = json.root().field(MEMBER);
-    // A line that broke off, that is one of several, or that Python's `str` made of a dict, still shows what it was meant to be.
+    // A line that broke off, that is one of several, or that Python's `str` made of a dict, still shows what it was
+    // meant to be.
     let begins_as_receipt = inside.trim_start_matches([' ', '"', '\'']).starts_with(MEMBER) && json.root().is_absent();
     match (receipt.is_absent(), json.root().members().count()) {
         (true, _) if !begins_as_receipt => Ok(None),
@@ -143,7 +145,7 @@ fn begins_as_json(text: &str) -> bool {
     matches!((start.next(), start.next()), (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')))
 }
 
-/// Replacing such bytes would turn two ids into one.
+/// Bytes that are not UTF-8 are refused, because replacing them with U+FFFD could make two different ids equal.
 fn not_utf8() -> Refusal {
     malformed("a receipt in a body must be UTF-8")
 }

@@ -7,18 +7,20 @@ use crate::gate::receipt::Terms;
 /// What a response's cache headers say of its lifetime and its privacy.
 pub fn terms(headers: &Headers, allowed: &CacheControl, is_events: bool) -> Terms {
     let date = http_date(headers.value("date"));
-    // An answer for its asker alone is not in a shared cache, which is what `s-maxage` speaks to.
+    // `s-maxage` is meant for shared caches, so for a private answer it may shorten `max-age` but not extend it.
     let stated = match (allowed.shared_max_age, allowed.max_age) {
         (Some(shared), Some(own)) if allowed.private => Some(shared.min(own)),
         (shared, own) => shared.or(own),
     };
-    // Servers add `Expires: 0` or `-1` to `no-cache` for old browsers. Any other that is no date has passed.
+    // Servers send `Expires: 0` or `-1` beside `no-cache` for old browsers, so that pair is ignored. Any other
+    // `Expires` that is not a date counts as already past.
     let is_boilerplate = |text: &str| (allowed.no_cache || allowed.no_store) && matches!(text.trim(), "0" | "-1");
     let expires = headers.get("expires").filter(|text| stated.is_none() && !is_boilerplate(text));
     let expires = expires.map(|text| http_date(text).unwrap_or_default());
     let lifetime = stated.or(expires.zip(date).map(|(expires, date)| expires - date));
 
-    // On an event stream, libraries send all of this to keep proxies from holding events back.
+    // Libraries put `no-cache` and a lifetime of 0 on event streams, to keep proxies from buffering the events. That is
+    // not the app's wish, so the gate ignores it there.
     if is_events && (allowed.no_cache || allowed.no_store) && lifetime.or(expires).is_some_and(|it| it <= 0.0) {
         return Terms { private: allowed.private, ..Terms::default() };
     }

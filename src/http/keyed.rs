@@ -32,7 +32,8 @@ pub fn keyed<'a>(headers: &Headers<'a>, credential: &str, host: &str, route: &'a
     }
     for &(name, value) in &headers.0 {
         let counted = match name {
-            // A form's boundary is random. Where the form counts by its bytes, those hold it.
+            // A multipart boundary is random, so it stays out of the key. If the form ends up keyed by its raw bytes,
+            // those contain the boundary anyway.
             "content-type" if route.rewrites && media_type(value).eq_ignore_ascii_case("multipart/form-data") => {
                 Some(media_type(value).into())
             }
@@ -78,7 +79,8 @@ pub fn is_in_key(name: &str, route: &Route) -> bool {
 
 /// What counts of a header, if anything does.
 fn counted<'a>(name: &str, value: &'a str, host: &str, route: &Route) -> Option<Cow<'a, str>> {
-    // A framework may build the URL from its own address, and then these alone say which tenant's site was asked.
+    // A framework may build the URL from its own address. These headers are then the only sign of which tenant's site
+    // was asked, so they count when they differ from the URL's host.
     let other_host = |it: &str| !route.ignores(HOST) && !it.eq_ignore_ascii_case(host);
     let kept = match name {
         "host" | "x-forwarded-host" => return other_host(value).then(|| value.into()),
@@ -125,7 +127,8 @@ fn thousandths(weight: &str) -> Option<u16> {
 
 /// Each cookie's name and value. One with no name has the empty name.
 pub fn cookies(header: &str) -> impl Iterator<Item = (&str, &str)> {
-    // Some servers also end a cookie at a space or a comma, so one that is left out of the key must hide no other.
+    // Some servers also end a cookie at a space or a comma, and read `_ga=1 plan=pro` as two cookies. So `plan=pro` is
+    // also given as a cookie with no name, and stays in the key although `_ga` is left out.
     let pieces = header.split(';').map(str::trim_ascii).filter(|piece| !piece.is_empty());
     pieces.flat_map(|piece| {
         let (name, value) = piece.split_once('=').unwrap_or(("", piece));

@@ -1,7 +1,8 @@
 //! What is particular to HTTP: which requests and responses the gate may cache.
 //!
-//! On the way in, [`request`] judges the method, the URL and the headers. On the way out, [`response`] judges the status
-//! and the headers, and [`body_receipts`] finds a receipt in the body. [`options`] checks the headers that a route names.
+//! On the way in, [`request`] judges the method, the URL and the headers. On the way out, [`response`] judges the
+//! status and the headers, and [`body_receipts`] finds a receipt in the body. [`options`] checks the headers that a
+//! route names.
 
 pub mod body_receipts;
 mod cache_control;

@@ -29,7 +29,8 @@ pub fn judge(path: &str, places: [Node; 2], text: &str) -> Result<(), Refusal> {
         // A server may take either of two members with one name.
         let queries = call.members().filter(|(name, _)| name.eq_ignore_ascii_case("query"));
         documents.extend(queries.map(|(_, query)| only_queries(&query.word())).filter(Option::is_some));
-        // A persisted operation is named and not shown, and an upload has its operations in a field.
+        // A persisted operation comes by name with no text, and an upload hides its operations in a field. Either may
+        // write.
         let is_named = has("operation_name") || !call.field("extensions").field("persisted_query").is_absent();
         if (is_named && documents.len() == before) || (has("operations") && has("map")) {
             documents.push(Some(false));

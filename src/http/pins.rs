@@ -12,7 +12,7 @@ type Pin<'a> = (&'a str, &'a str);
 #[derive(Debug, PartialEq, Serialize, Tsify)]
 #[serde(rename_all = "snake_case")]
 pub enum PinRefusal {
-    /// Some servers lay the query over the body.
+    /// The URL's query names a pinned field, and some servers let the query override the body.
     QueryNamesPin,
     NoJsonObject,
 }
@@ -33,7 +33,7 @@ pub fn pin_fields(body: &[u8], query_names: &[String], pins: &str) -> Result<Vec
     Ok(pinned)
 }
 
-/// It recurs as deep as the operator's paths go, and no deeper for any body.
+/// Writes `object` with the pins set. The recursion is as deep as the operator's paths, whatever the body holds.
 fn write(json: &mut Vec<u8>, object: Node, pins: &[Pin]) {
     let mut steps: Vec<&str> = Vec::new();
     for step in pins.iter().map(|(path, _)| first_step(path).0) {
@@ -71,6 +71,6 @@ fn first_step(path: &str) -> (&str, Option<&str>) {
 
 /// Servers take a name in several spellings: Go in any letter case, and many in both camel and snake case.
 fn is_alike(name: &str, step: &str) -> bool {
-    // Go also takes the long s and the Kelvin sign for letters.
+    // Go's case folding also reads the long s (U+017F) as `s`, and the Kelvin sign (U+212A) as `k`.
     spelt_like(&name.replace('\u{17f}', "s").replace('\u{212a}', "k"), &step.to_ascii_lowercase())
 }

@@ -53,7 +53,7 @@ impl RequestHead {
         keyed(headers, credential, origin.rsplit('/').next().unwrap_or_default(), route)
     }
 
-    /// What advice calls its route. That holds no id or question.
+    /// The route as advice names it, such as `POST /users/*/ask`. The name holds no id or question.
     pub fn route_name(&self) -> String {
         [&self.method, " ", &path::pattern(path_of(&self.url))].concat()
     }
@@ -71,7 +71,8 @@ pub fn judge_request(request: &RequestHead, headers: &Headers, route: &Route) ->
         return Err(Reason::Method.into());
     }
     let directives = CacheControl::parse(headers.value("cache-control"));
-    // `httpx-sse` always sends `no-store`, and `EventSource` `no-cache`, so there neither is a person's wish.
+    // With event streams, `httpx-sse` always sends `no-store` and `EventSource` always sends `no-cache`. Neither is the
+    // person's wish, so the gate ignores them there.
     let wants_events = list(headers.value("accept")).any(|it| media_type(&it) == "text/event-stream");
     if directives.no_store && !wants_events {
         return Err(Reason::ClientNoStore.into());
@@ -86,7 +87,8 @@ pub fn judge_request(request: &RequestHead, headers: &Headers, route: &Route) ->
     if !request.query.is_empty() {
         route.search(Side::Request, "the query parameter").fields(Json::parse(&request.query).root())?;
     }
-    // It is not inflated, so it could name history unseen, unless the user's `key` says what counts of it.
+    // The gate does not decompress a request's body, so it could miss a conversation id in a compressed one. That does
+    // not matter if the user's `key` stands in for the body.
     let is_searched = request.has_body && !route.custom_key;
     if is_searched && headers.is_encoded() {
         return Err(Reason::Encoded.into());
@@ -103,7 +105,8 @@ pub fn judge_request(request: &RequestHead, headers: &Headers, route: &Route) ->
     })
 }
 
-/// What is not in the key is not searched, so an analytics session is no history.
+/// Searches the headers and cookies that are in the key for history. The others are skipped, so that an analytics
+/// session is not mistaken for a conversation.
 fn search_headers(headers: &Headers, keyed: &[Keyed], route: &Route) -> Result<(), Refusal> {
     for Keyed { name, .. } in keyed.iter().filter(|it| it.value.is_some() && !it.name.starts_with(COOKIE)) {
         route.search(Side::Request, "the header").name(name)?;
@@ -116,7 +119,7 @@ fn search_headers(headers: &Headers, keyed: &[Keyed], route: &Route) -> Result<(
     Ok(())
 }
 
-/// JSON keeps the fields apart. `docs/formats.md` gives them.
+/// All of a request's key but its body, as JSON so that no two fields run together. `docs/formats.md` lists the fields.
 fn head(request: &RequestHead, keyed: &[Keyed], route: &Route) -> String {
     let mut url = request.url.as_str();
     if route.ignores(HOST) {

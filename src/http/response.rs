@@ -33,7 +33,7 @@ pub struct ResponseVerdict {
     pub framing: Framing,
     /// The JSON of a receipt that is in the header.
     pub receipt: Option<String>,
-    /// Whether the header says that parts of the receipt follow in the body.
+    /// Whether the header says that receipt lines follow in the body.
     pub follows: bool,
     /// Why the header cannot be read.
     pub malformed: Option<Refusal>,
@@ -43,7 +43,7 @@ pub struct ResponseVerdict {
     pub is_encoded: bool,
     /// The headers that tell a CDN to cache whatever `Cache-Control` says.
     pub outer_cache_headers: Vec<String>,
-    /// Exactly one of these two is present.
+    /// Exactly one of `storable` and `refusal` is present.
     pub storable: Option<Storable>,
     pub refusal: Option<Refusal>,
 }
@@ -102,13 +102,14 @@ fn storable(status: usize, headers: &Headers, framing: Framing, route: &Route) -
     if status != 200 {
         return Err(Reason::Status.into());
     }
-    // A provider's cache headers speak to browsers, and its other headers to the first caller alone.
+    // For a model's reply, keep only `Content-Type`. The provider's cache headers are meant for browsers, and its other
+    // headers describe the first call alone.
     if route.level == Level::Model && !headers.is_encoded() {
         let own_headers: Vec<_> =
             headers.get("content-type").map(|it| ("content-type".into(), it.into())).into_iter().collect();
         return Ok(Storable { shared_headers: own_headers.clone(), own_headers, terms: Terms::default() });
     }
-    // Common server libraries put `no-store` on every event stream.
+    // Some server libraries put `no-store` on every event stream, whatever the app wants. The gate ignores it there.
     if allowed.no_store && framing != Framing::Events {
         return Err(Refusal { name: Some("cache-control".into()), ..Reason::NoStore.into() });
     }

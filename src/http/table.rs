@@ -1,6 +1,6 @@
 //! Lists of names, each of which may have one `*` that stands for any text.
 
-/// A list that [`sorted`] has made, in which a name is found by halving.
+/// A list that [`sorted`] has made, so that a name can be found by binary search.
 pub struct Table(pub &'static [&'static str]);
 
 impl Table {
@@ -30,7 +30,8 @@ const fn comes_before(mut name: &[u8], mut pattern: &[u8]) -> bool {
     }
 }
 
-/// It runs in the compiler, so that a table can be written by topic. A pattern that covers another does not compile.
+/// Sorts the patterns at compile time, so that a table can be written in order of topic. If one pattern covers another,
+/// the build fails.
 #[allow(clippy::indexing_slicing)]
 pub const fn sorted<const N: usize>(mut patterns: [&'static str; N]) -> [&'static str; N] {
     let mut next = 1;

@@ -1,7 +1,8 @@
 //! The one table of request headers and cookies that are known not to shape an answer. All others are in the key.
 //!
 //! Left out on purpose, as apps do choose answers by them: a client's country or city, what a proxy says of the host,
-//! path or user, API versions and flags, and cookies that route a visitor to a canary. `docs/caching.md` gives the sources.
+//! path or user, API versions and flags, and cookies that route a visitor to a canary. `docs/caching.md` gives the
+//! sources.
 
 use super::table::{Table, sorted};
 

@@ -86,7 +86,7 @@ impl<'a> Node<'a> {
         self.position >= self.json.tokens.len()
     }
 
-    /// Other languages send `null` for a field that they leave out.
+    /// Whether the value is absent or `null`. Many languages send `null` for a field that they leave out.
     pub fn is_nothing(self) -> bool {
         matches!(self.raw(), "" | "null")
     }

@@ -138,7 +138,8 @@ fn after_string(mut rest: &[u8]) -> Option<(&[u8], bool)> {
     }
 }
 
-/// Whether any of eight bytes is a control character, a quote or a backslash. A byte below `n` borrows when `n` is subtracted.
+/// Whether any of eight bytes is a control character, a quote or a backslash. `below` tests all eight at once:
+/// subtracting `n` from a byte that is less than `n` sets its high bit.
 fn has_special(bytes: u64) -> bool {
     const EACH: u64 = u64::MAX / 255;
     let below = |bytes: u64, n: u64| bytes.wrapping_sub(EACH * n) & !bytes & (EACH * 0x80);

@@ -1,4 +1,5 @@
-//! Names in any letter case, and with or without `_` and `-`. An API's wire format and its SDKs differ in just that.
+//! Compares names without regard to letter case, `_` and `-`. An API may send `finish_reason` where its SDK has
+//! `finishReason`.
 
 /// A list of names, each in lower case.
 pub struct Names {
@@ -37,8 +38,9 @@ impl Names {
     }
 }
 
-/// One of 32 bits, by a name's first and last letter. Two names that are spelt alike have a bit in common, so most names
-/// can be ruled out of a list or an object at once. Most of the time in judging a stream would otherwise go to its names.
+/// A cheap hash of a name: one of 32 bits, chosen by its first and last letter. Two names that are spelt alike have a
+/// bit in common, so one AND rules most names out of a list or an object. Without this, comparing names would take most
+/// of the time in judging a stream.
 #[inline(always)]
 pub const fn mark(name: &[u8]) -> u32 {
     match name {
@@ -67,7 +69,8 @@ pub fn spelt_like(text: &str, name: &str) -> bool {
     }
 }
 
-/// What stands before `name` if `text` ends in it: in any letter case, and with anything or nothing between its words.
+/// The text before `name`, if `text` ends in `name`. For example, `chatThread-ID` and `thread_id` give `chat`. Letter
+/// case, and any separators between words, are ignored.
 pub fn ends_like<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let mut letters =
         text.bytes().enumerate().rev().filter(|(_, byte)| byte.is_ascii_alphanumeric() || !byte.is_ascii());

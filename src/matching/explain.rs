@@ -1,4 +1,5 @@
-//! What set a miss apart from a recent request. A request is remembered as a digest for each of its parts, and no value.
+//! What set a miss apart from a recent request. A request is remembered as its facets: one digest for each field of its
+//! key. No value is kept.
 
 use super::paths::HOST;
 use super::{Content, MatchOptions, Writer};
@@ -9,7 +10,7 @@ use crate::url::without_origin;
 use serde::Serialize;
 use tsify::Tsify;
 
-/// Beyond these, a field counts towards the one around it.
+/// Past these limits, a field gets no name of its own, and counts as part of the field that contains it.
 const MAX_NAMES: usize = 64;
 const MAX_PATH_BYTES: usize = 100;
 /// Fields that label one request, and say nothing of what it asks. Being new each time is no proof: `orderId` is too.
@@ -20,9 +21,10 @@ const MAYBE_LABELS: Names = names!(request_id req_id client_request_id trace_id 
 const LABEL_HOLDERS: Names = names!(meta metadata client telemetry tracing);
 /// After the digest of a facet, this marks a label.
 const LABEL: &str = "!";
-/// A date, or a revision of the documents, would hardly change again and again within this time.
+/// A field that changes within this time is taken to be new on each request. A date, or a revision of the documents,
+/// changes less often.
 const SECONDS_APART_MS: f64 = 10_000.0;
-/// Before a name: this part explains a miss only if nothing else does.
+/// Before a facet's name, this marks a difference that explains a miss only if nothing else differs.
 const WEAK: char = '~';
 /// Two requests with the same question are near each other, whatever else differs.
 const QUESTION: &str = "question";
@@ -42,7 +44,7 @@ pub struct Profile {
 pub struct NearMiss {
     /// The names of the fields, and never a value.
     pub differs: Vec<String>,
-    /// That request was seconds ago, and no recent request had any of the values that this one has in those fields.
+    /// The nearest request was seconds ago, and no recent request had this one's value in any of the differing fields.
     pub is_new_each_time: bool,
     /// Both had one question: in a place where the gate knows to look, or because nothing but a label differs.
     pub is_same_question: bool,
@@ -65,7 +67,8 @@ pub(super) struct Labels {
 }
 
 impl Labels {
-    /// Gives the path to come back to.
+    /// Starts the stretch of the field `name` at the byte `at`. Gives the enclosing path, to pass to `leave`
+    /// afterwards.
     pub fn enter(&mut self, name: &str, at: usize) -> String {
         let outer = self.path.clone();
         let path = [outer.as_str(), if outer.is_empty() { "" } else { "." }, &shown(name)].concat();
@@ -83,7 +86,7 @@ impl Labels {
     }
 }
 
-/// `others` are the further parts of its key, each as a name and a value.
+/// `others` are the further fields of the request's key, each as a name and a value.
 pub fn profile(content: &Content, options: MatchOptions, others: &[(String, String)], names_turns: bool) -> Profile {
     let labels = Some(Labels { names_turns, ..Labels::default() });
     let Writer { bytes, last_text, labels, .. } =

@@ -6,7 +6,7 @@ use crate::url::{decoded, media_type};
 
 struct Field<'a> {
     name: String,
-    /// As it was written: the name, or all the headers of a part.
+    /// As it was written: the field's name, or in a multipart form all the field's headers.
     head: &'a [u8],
     value: Vec<u8>,
     /// What counts of a value that is not the person's text.
@@ -24,7 +24,8 @@ impl Writer<'_> {
 
     /// `None` for a body that is no form, or one that is not laid out in the plainest way.
     pub(super) fn form(&mut self, content: &Content) -> Option<()> {
-        // JSON that got here has a repeated name, whatever its media type.
+        // If `json` has already written something, the body is JSON that it gave up on, for example for a repeated
+        // name. Such a body is no form, whatever its media type says.
         if self.bytes.last() != Some(&b'/') {
             return None;
         }
@@ -67,7 +68,7 @@ fn url_encoded(pair: &str) -> Field<'_> {
     Field { name: decoded_name, head: name.as_bytes(), value: decoded(value), written: None, is_file: false }
 }
 
-/// The boundary may occur nowhere but between the parts, so that every server finds the same ones.
+/// Gives `None` if the boundary occurs anywhere but between the fields, as servers could then find different fields.
 fn multipart<'a>(content_type: &str, body: &'a [u8]) -> Option<Vec<Field<'a>>> {
     let boundary = content_type.split_once(';')?.1.trim_ascii().strip_prefix("boundary=")?;
     let boundary = boundary.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(boundary);

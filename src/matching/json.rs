@@ -17,7 +17,7 @@ struct At {
 }
 
 impl Writer<'_> {
-    /// `None` for a body that is not JSON, or whose value depends on who reads it.
+    /// `None` for a body that is not JSON, or that parsers may read differently, such as one with a repeated name.
     pub(super) fn json(&mut self, content: &Content) -> Option<()> {
         let json = Json::parse(std::str::from_utf8(content.body).ok()?);
         let root = Some(json.root()).filter(|root| !root.is_absent())?;
@@ -92,7 +92,8 @@ fn turn_name(position: usize, turn: Node) -> String {
     position.to_string() + &if is_known { [" (", &role, ")"].concat() } else { String::new() }
 }
 
-/// Every unpaired surrogate is read as this character, which would make two strings one.
+/// Whether a text has U+FFFD. Every unpaired surrogate is read as that character, so two different strings could look
+/// equal.
 fn is_lossy(text: &str) -> bool {
     !text.is_ascii() && text.contains('\u{fffd}')
 }

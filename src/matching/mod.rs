@@ -55,14 +55,15 @@ pub struct Matched {
 pub fn matched(content: &Content, options: MatchOptions) -> Matched {
     let Writer { mut bytes, last_text, .. } = Writer::of(content, options, None);
     let (place, typed) = last_text.unzip();
-    // Where the text was, or two requests could be the same without it and yet differ.
+    // Record where the text was cut out. Otherwise two requests with the same text in different fields could look
+    // equal.
     let at = place.as_ref().map_or(0, |place| place.start as u32);
     let text: Vec<u8> = place.map(|place| bytes.drain(place).collect()).unwrap_or_default();
     let mut body = Vec::with_capacity(bytes.len() + text.len() + 8);
     body.extend(at.to_le_bytes());
     write_bytes(&mut body, &bytes);
     let text_start = body.len();
-    // Without its length.
+    // Append the text without the four bytes of its length.
     body.extend(text.get(4..).unwrap_or_default());
     Matched { body: body.into(), text_start, typed }
 }

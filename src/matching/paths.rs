@@ -2,10 +2,12 @@
 
 /// In `ignore` this is the URL's origin, and no field.
 pub const HOST: &str = "host";
-/// In `ignore` this says that the URL's path names no history. The path stays in the key, and so does a field of that name.
+/// In `ignore` this says that the URL's path names no history. The path stays in the key, and so does a field of that
+/// name.
 pub const PATH: &str = "path";
 
-/// What is left of each path at some value. An empty rest has arrived.
+/// What is left of each path at the current value. At the field `a`, the path `a.b` has become `b`. An empty path names
+/// the current value itself.
 #[derive(Clone)]
 pub struct Paths<'a> {
     ignore: Vec<&'a str>,

@@ -26,13 +26,14 @@ pub enum Place {
     MessageId,
     /// Earlier turns that are kept apart from the question.
     History,
-    /// What the AI SDK keeps of all providers for a part, and of one.
+    /// The AI SDK's metadata on a content item: the object for all providers, and then the object for one provider.
     Providers,
     Provider,
     /// The calls of tools in an earlier turn, and one of them.
     Calls,
     Call,
-    /// The id that pairs a call with its result, or that a provider gave an item. It counts by its order alone.
+    /// The id that pairs a tool call with its result, or that a provider gave an item. Such ids are random, so the key
+    /// has their order of first appearance in place of their values.
     CallId,
     Other,
 }
@@ -54,7 +55,7 @@ impl Place {
             (Self::ContentItem { .. }, _) if name.ends_with("Metadata") || name == "providerOptions" => Self::Providers,
             (Self::Providers, _) => Self::Provider,
             (Self::Provider, "itemId") => Self::CallId,
-            // "Regenerate" has to replace the answer that "submit" got.
+            // `trigger` stays out of the key, so that "regenerate" replaces the answer that "submit" got.
             (Self::Top, "trigger") if is_trigger(value) => Self::MessageId,
             (Self::Turn { is_user }, "content" | "parts") if value.is_array() => Self::Contents { is_user },
             (Self::Turn { is_user: true }, "content") | (Self::ContentItem { is_text: true, .. }, "text") => Self::Text,
@@ -99,7 +100,8 @@ pub fn is_text_name(name: &str) -> bool {
     ["question", "query", "q", "prompt", "message", "input"].contains(&name)
 }
 
-/// In any other body an `id` may well be that of a document, and must count.
+/// Whether a body is a chat of the AI SDK, whose message ids are random. In any other body an `id` may be that of a
+/// document, and must stay in the key.
 pub fn is_chat(body: Node) -> bool {
     let has_trigger = member(body, "trigger").is_some_and(is_trigger);
     let is_message =

@@ -2,7 +2,7 @@
 
 use super::words::{self, Quotes, Unicode, is_ordinary};
 
-/// Stored keys depend on these.
+/// Changing this list would change the keys of entries that are already stored.
 const QUOTES: Quotes = &[('«', '»'), ('「', '」'), ('『', '』')];
 
 /// The same for two texts that differ in wording alone.
@@ -33,7 +33,7 @@ pub fn of(typed: &str, unicode: Unicode) -> String {
     text + without_closing(last)
 }
 
-/// The two ranges hold the letters that are half a capital, such as `ǅ`.
+/// The two ranges cover the title-case letters, such as `ǅ`, which `is_uppercase` misses.
 fn is_capital(letter: char) -> bool {
     letter.is_uppercase() || matches!(letter, 'ǅ'..='ǲ' | 'ᾈ'..='ῼ')
 }

@@ -3,7 +3,7 @@
 /// Gives a text in Unicode's NFC.
 pub type Compose = fn(&str) -> String;
 
-/// What takes Unicode's large tables. Every host has those, so the module need not.
+/// The functions that need Unicode's large tables. The JavaScript host supplies them, which keeps the module small.
 #[derive(Clone, Copy)]
 pub struct Unicode {
     pub compose: Compose,
@@ -38,7 +38,8 @@ pub fn split(text: &str, compose: Compose, quotes: Quotes) -> Vec<String> {
     words
 }
 
-/// Composing takes time in the square of a run of marks, so a text with a long run beyond ASCII stays as it was typed.
+/// NFC takes quadratic time on a long run of combining marks. So a text with a long run of non-ASCII bytes stays as it
+/// was typed.
 fn is_worth_composing(text: &str) -> bool {
     !text.is_ascii() && text.as_bytes().split(u8::is_ascii).all(|run| run.len() <= MAX_RUN_BYTES)
 }
@@ -79,7 +80,7 @@ fn opening(text: &str, quotes: Quotes) -> Option<usize> {
         let before = std::mem::replace(&mut before, letter);
         let opens = match straight(letter) {
             '"' => !before.is_ascii_digit(),
-            // A mark on a letter that is not composed is no letter itself.
+            // A combining accent is not alphanumeric, but belongs to a letter, so a `'` after it is an apostrophe too.
             '\'' => !before.is_alphanumeric() && !('\u{300}'..='\u{36f}').contains(&before),
             other => other == '`' || quotes.iter().any(|it| it.0 == other),
         };

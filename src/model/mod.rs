@@ -1,7 +1,7 @@
 //! The rules of `modelFetch`: which calls to a model are cached, and what a hit changes of the stored reply.
 //!
-//! [`prompt`] judges a request and gives what counts of its body. [`reply`] judges what came back, and writes it as it is
-//! stored. [`renew`] gives each hit ids of its own. All else is as for an answer.
+//! [`prompt`] judges a request and gives what counts of its body. [`reply`] judges what came back, and writes it as it
+//! is stored. [`renew`] gives each hit ids of its own. All else is as for an answer.
 
 pub mod prompt;
 pub mod renew;

@@ -3,10 +3,11 @@
 use crate::encoding::{Cursor, Fields, write_bytes, write_count};
 
 const LETTERS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-/// A shorter id, such as `call_0`, is a position in its reply, and the provider repeats it too.
+/// An id whose random piece is shorter than this, such as `call_0`, is just a position in its reply. The provider
+/// repeats such ids too, so they are not renewed.
 const MIN_RANDOM: usize = 3;
 
-/// Where the random part of each id lies in a stored reply, so that a hit has nothing to parse.
+/// Where the random characters of each id lie in a stored reply, so that a hit has nothing to parse.
 #[derive(Default)]
 pub struct IdPlaces(Vec<u8>);
 
@@ -20,7 +21,7 @@ impl IdPlaces {
             .map(|(start, _)| start)
             .filter(|it| it.bytes().all(|byte| byte.is_ascii_lowercase()) && !is_hex(it.as_bytes()));
         let start = prefix.map_or(0, |it| it.len() + 1);
-        // LiteLLM puts Gemini's signature after this.
+        // LiteLLM appends Gemini's signature to an id, after `__thought__`. The signature must stay as it is.
         let random = id.get(start..id.find("__thought__").unwrap_or(id.len())).unwrap_or_default();
         // Some models write a call's id themselves, as `functions.search:0`, and need it back as it was.
         if random.len() >= MIN_RANDOM
@@ -32,7 +33,8 @@ impl IdPlaces {
         reply.extend(quoted.as_bytes());
     }
 
-    /// What an entry keeps. `docs/formats.md` gives the layout.
+    /// Puts these positions before the reply, which gives the bytes that an entry keeps. `docs/formats.md` has the
+    /// layout.
     pub fn before(self, reply: &[u8]) -> Vec<u8> {
         let mut stored = Vec::with_capacity(4 + self.0.len() + reply.len());
         write_bytes(&mut stored, &self.0);

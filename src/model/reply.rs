@@ -47,7 +47,8 @@ pub struct ModelReply {
 #[derive(Clone, Copy, PartialEq)]
 enum Field {
     Id,
-    /// The id of a piece of reasoning. For Gemini it is that of a tool call, and OpenAI's is bound to its encrypted text.
+    /// The id of a piece of reasoning. Gemini's is the id of a tool call, and is renewed with it. OpenAI's begins with
+    /// `rs_` and is bound to its encrypted text, so it stays.
     ReasoningId,
     Stop,
     Usage,
@@ -139,7 +140,8 @@ struct Reading {
     /// Whether its stop reason says that it calls a tool.
     stops_for_tools: bool,
     has_lookup: bool,
-    /// The ids, which are strings, and the counts of tokens in the record that is being read.
+    /// Where the current record has ids, which are strings, and token counts, which are numbers. The counts are stored
+    /// as 0, and the ids are renewed on each hit, except those of Responses.
     edits: Vec<Range<usize>>,
 }
 
@@ -190,7 +192,8 @@ impl Reading {
             }
             Field::Item => match &*value.field("type").word() {
                 "text" => self.take(Field::Text("text"), value),
-                // What a model says of its work, before the answer that has to be JSON.
+                // Commentary is what a model says about its work before it answers. It is left out, as the answer may
+                // have to be JSON.
                 "message" if value.field("phase").word() == "commentary" => {}
                 "message" => {
                     self.read(value, &[("content[]", Field::Text("text")), ("content[].annotations", Field::Lookup)])
@@ -230,7 +233,8 @@ impl Reading {
         if self.has_lookup {
             return Some(Reason::ProviderTool.into());
         }
-        // An app may take a call's id for proof that it has run that call, and a hit of Responses repeats the id.
+        // A hit on Responses repeats the ids of its tool calls, and an app may skip a call whose id it has seen. So
+        // such a reply is stored only if the option `tools` lists every tool that it calls.
         let is_unlisted = |name: &&String| api == Api::Responses && !route.tools.iter().flatten().any(|it| it == *name);
         let name = shown(self.calls.iter().map(|call| &call.name).find(is_unlisted)?);
         let detail = Some(["the reply calls the tool \"", &name, "\", which the option tools does not list"].concat());

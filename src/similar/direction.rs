@@ -10,7 +10,8 @@ type Sides<'a> = (Vec<&'a str>, Vec<&'a str>);
 pub fn is_reversed(one: &Sentence, other: &Sentence) -> bool {
     let is_crossed_at = |list: &str| {
         let (these, those) = (sides(one, list), sides(other, list));
-        // A round trip has both orders, and is no reversal of itself.
+        // Skip the pairs that both questions have. "From A to B and from B to A" must not count as a reversal of
+        // itself.
         these.iter().filter(|it| !those.contains(it)).any(|this| those.iter().any(|that| is_crossed(this, that)))
     };
     leaves_where_other_arrives(one, other) || is_crossed_at(TOWARDS) || RELATIONS.split(' ').any(is_crossed_at)
@@ -24,7 +25,8 @@ fn is_crossed((before, after): &Sides, (other_before, other_after): &Sides) -> b
     moves(before, other_before, other_after) && moves(after, other_after, other_before)
 }
 
-/// Names can begin alike, as New York and New Delhi do, so the destination that shares the most words counts.
+/// Whether `one` says "from X" where `other` says "to X". Names can begin alike, as New York and New Delhi do, so the
+/// destination that shares the most words with X decides.
 fn leaves_where_other_arrives(one: &Sentence, other: &Sentence) -> bool {
     let (own, others) = (sides(one, TOWARDS), sides(other, TOWARDS));
     sides(one, "from").iter().any(|(_, origin)| {
@@ -33,7 +35,8 @@ fn leaves_where_other_arrives(one: &Sentence, other: &Sentence) -> bool {
     })
 }
 
-/// Those of each word of the list. A side ends at the next such word, or at a "from" or "to".
+/// The words before and after each occurrence of a word in `list`. A side ends at the next such word, or at a "from" or
+/// "to".
 fn sides<'a>(sentence: &'a Sentence, list: &str) -> Vec<Sides<'a>> {
     let goes_on = |word: &&String| !is_in(word, list) && !is_in(word, TOWARDS) && *word != "from";
     let naming = |word: &'a String| (!is_in(word, FUNCTION_WORDS)).then_some(word.as_str());

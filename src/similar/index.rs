@@ -4,7 +4,7 @@ use crate::encoding::sha256;
 
 /// What a vector takes beside its numbers: its slot, its id, and the allocator's share.
 const OVERHEAD_BYTES: usize = 128;
-/// More than one byte for each number can be off by, in a cosine.
+/// A margin for rounding. Storing each number in one byte changes a cosine by less than this.
 const SLACK: f32 = 0.02;
 
 pub struct Index {
@@ -31,11 +31,13 @@ impl Index {
         Self { max_bytes, dimensions: 0, slots: Vec::new() }
     }
 
-    /// Takes the place of the same id, or of an expired vector, or when the index is full of the one that expires next.
+    /// Adds a vector. It replaces one with the same id, or else an expired one. If the index is full, it replaces the
+    /// one that expires next.
     pub fn add(&mut self, scope: &str, vector: &[f32], id: &str, expires_at: f64, now: f64) {
         let capacity = self.max_bytes / (vector.len() + OVERHEAD_BYTES);
         if vector.len() != self.dimensions {
-            // Vectors of another model are of no use. All slots are made at once, as a list that grows is copied.
+            // A new length means a new embedding model, so the old vectors are dropped. Room for all slots is reserved
+            // now, because a `Vec` that grows is copied.
             self.slots = Vec::new();
             self.slots.reserve_exact(capacity);
             self.dimensions = vector.len();

@@ -12,7 +12,7 @@ pub const SMALL_NUMBERS: &str =
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen twenty";
 
-/// Each stands for a number, and for no other than itself.
+/// Number words that are compared as words, and not converted to digits.
 pub const NUMBERS: &str =
     "thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion dozen
     half quarter twice thrice double triple minus negative percent

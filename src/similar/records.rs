@@ -5,7 +5,8 @@ use crate::release::alive;
 
 const ID_DIGITS: usize = 32;
 
-/// A question whose answer was stored. In a pair it is the earlier one, with no text as typed and no vector.
+/// An earlier question whose answer was stored. A pair record, which says that a later question was confirmed to mean
+/// the same, has this shape too, with `typed` and `vector` empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Earlier {
     /// As it is in the key of its entry.
@@ -16,9 +17,11 @@ pub struct Earlier {
     pub expires_at: f64,
 }
 
-/// The questions that may be compared: those of requests that have the same `key` without their question.
+/// Names a scope: the questions that may be compared, because their requests have the same `key` apart from the
+/// question.
 ///
-/// The generations are random and sealed. So a purge begins a new scope, and an index cannot test a guess at one.
+/// The name includes the generations, which are random and secret. So a purge begins a new scope, and whoever runs the
+/// index cannot work out which scope a name stands for.
 pub fn scope(key: &str, generations: &[u8]) -> String {
     Fields::new("scope").and(key).and(generations).key()
 }
@@ -35,7 +38,7 @@ pub fn question_key(scope: &str, id: &str) -> String {
     Fields::new("question").and(scope).and(id).key()
 }
 
-/// Of the pair in which this is the later question.
+/// The key of the pair record in which `worded` is the later question.
 pub fn pair_key(scope: &str, worded: &str) -> String {
     Fields::new("pair").and(scope).and(worded).key()
 }

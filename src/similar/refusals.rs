@@ -6,7 +6,8 @@ use super::sentence::{Sentence, singular};
 use super::spacing::{Segment, needs_segmenter};
 use crate::matching::words::is_in;
 
-/// An answer can echo or obey its asker's words, so few of them may reach someone who did not type them.
+/// How many words the earlier question may have that the new one lacks. An answer can echo or obey its asker's words,
+/// and the new reader never typed those.
 const MAX_FOREIGN_WORDS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,7 +76,7 @@ fn asks_more(one: &Sentence, other: &Sentence) -> bool {
 }
 
 fn asking(sentence: &Sentence) -> [bool; 5] {
-    // In "is there a fee when I pay", it sets a condition. In "tell me when I pay", it asks.
+    // In "is there a fee when I pay", "when" sets a condition. In "tell me when I pay", it asks for a time.
     let asks_when = |(before, after): (&[String], &[String])| {
         let has_subject = after.first().is_some_and(|word| is_in(word, SUBJECTS) || word.ends_with("ing"));
         !has_subject || before.last().is_some_and(|word| is_in(word, BEFORE_QUESTION))
@@ -89,8 +90,9 @@ fn asking(sentence: &Sentence) -> [bool; 5] {
     ]
 }
 
-/// Words that are run together count as several. A segmented word counts as a half, as the segmenter also splits off
-/// endings and particles, which no list here tells from the words that name something.
+/// Counts the words of `earlier` that `asked` lacks, apart from function words. A very long word counts as several,
+/// since it may be words run together. A word from the segmenter counts as a half, because the segmenter also splits
+/// off endings and particles, and no list here tells those from real words.
 fn foreign_words(asked: &Sentence, earlier: &Sentence) -> usize {
     let foreign = earlier.words.iter().filter(|word| !is_in(word, FUNCTION_WORDS) && !asked.has(word));
     let halves = |word: &String| match word.chars().count() {

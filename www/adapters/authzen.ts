@@ -29,7 +29,8 @@ export function authzen<Env = unknown>(options: AuthzenOptions<Env>): Authorizer
     prepare({ principal: { tenantId, principalId, groups, attributes }, subject, context }) {
       const properties = { tenantId, principalId, groups, attributes, ...subject.properties }
       requireGroups(NAME, { groups: properties.groups, attributes })
-      // Cerbos drops the rest of a context without a word, and a rule that denies on it would then never apply.
+      // Cerbos silently drops every context field whose name does not begin with `cerbos.`. A rule that denies on such
+      // a field would then never apply.
       if (Object.keys(properties).some(isOfCerbos) && !Object.keys(context ?? {}).every(isOfCerbos)) {
         throw cannotTell(NAME, "Cerbos does not read context; give those values as the subject's properties")
       }
@@ -57,7 +58,7 @@ function verdicts(reply: unknown, resources: Entity[]): boolean[] {
   }
   return evaluations.map((evaluation) => {
     const [decision, error] = [at(evaluation, 'decision'), at(evaluation, 'context', 'error')]
-    // An evaluation that failed says `false` too. A resource that is forbidden or unknown is a denial all the same.
+    // An evaluation that failed also says `false`, and must not pass for a denial. A 403 or a 404 is a real denial.
     const isDenial = decision === false && ['403', '404'].includes(String(at(error, 'status')))
     if (error !== undefined && !isDenial) throw cannotTell(NAME, 'an evaluation failed', error)
     if (typeof decision !== 'boolean') throw cannotTell(NAME, 'a decision is neither true nor false')

@@ -1,4 +1,5 @@
-// What the proxy and the report use beyond the public API. The proxy ships as source, and imports this as `#internal`, which no user can.
+// What the proxy and the report use beyond the public API. The proxy ships as source, and imports this as `#internal`,
+// which no user can.
 import { rules } from '../harness/wasm/rules.ts'
 
 export { BodyRecorder } from '../harness/body/recorder.ts'

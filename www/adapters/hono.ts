@@ -30,7 +30,8 @@ export function mayread<Env = unknown>(
 
   return async (c, next) => {
     c.req.raw = withoutGateHeaders(await unread(c))
-    // Ahead of the gate, as it may read the body or set a header through `c`. The gate gets its failure too.
+    // `identify` runs before the gate, because it may read the body or set a header through `c`. If it fails, the gate
+    // gets the same failure from the promise.
     const identity = identify(c)
     await identity.catch(() => {})
     const request = await unread(c)
@@ -74,7 +75,8 @@ async function route(
   await next()
 
   if (!c.finalized) throw new Error('the route behind mayread gave no response')
-  // Hono has made a response of the error. For a failed filter the gate owes a 503, and none is an answer to keep.
+  // Hono has already turned the route's error into a response. If `filter` failed, throw the error again so that the
+  // gate sends its 503. The response for any other error is passed on, but not stored.
   if (c.error && filterFailed) throw c.error
   if (c.error) context.noStore()
   const receipt = outer.get(RECEIPT)
@@ -108,7 +110,10 @@ function takeHeaders(c: HonoContext): Headers {
   return taken
 }
 
-/** Hono would merge the route's headers back in: its receipt, and those of a blocked answer. */
+/**
+ * Sets the response, clearing the old one first. Otherwise Hono would merge the old headers into the new response,
+ * including the receipt and the headers of a blocked answer.
+ */
 function replace(c: HonoContext, response: Response): void {
   c.res = undefined
   c.res = response

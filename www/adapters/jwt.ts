@@ -60,7 +60,7 @@ export function bearer<Given extends keyof OneTenantOptions = never>(
     if (header.length > MAX_HEADER_LENGTH) return challenge('The token is too long')
     const known = remembered.get(header)
     const now = Date.now()
-    // `from` keeps a clock that is set back from stretching the minute.
+    // Checking `from` keeps a clock that is set back from extending how long a token is remembered.
     return known && known.from <= now && now < known.until ? known.principal : identify(header)
   }
 }

@@ -16,7 +16,8 @@ class Handler extends BaseCallbackHandler {
   constructor(watcher: Watcher) {
     super()
     this.#watcher = watcher
-    // LangGraph calls `handleInterrupt` on handlers with this mark. Its own base class would make it a dependency.
+    // LangGraph calls `handleInterrupt` on handlers that have this symbol. Extending LangGraph's base class would make
+    // LangGraph a dependency.
     Object.assign(this, { [Symbol.for('langgraph.graph_callback_handler')]: true })
   }
 
@@ -50,8 +51,9 @@ class Handler extends BaseCallbackHandler {
 
   override handleChainStart(chain: Serialized, ...[, , , , metadata = {}, , name]: unknown[]): void {
     const { thread_id: thread, langgraph_node: node } = metadata as Record<string, unknown>
-    // A chain inside a node has that graph's thread too, though it is given its history as an argument.
-    // Its parent says nothing of that: it has none if the graph began outside the answer, and a graph may have one.
+    // A chain inside a node inherits the graph's `thread_id`, but gets its history as an argument and loads none. Only
+    // a graph, or a chain outside any node, may load a thread. The parent run cannot tell these apart: a node has none
+    // if its graph began outside the answer, and a graph may have one.
     const mayLoadThread = node === undefined || chain.id?.[0] === 'langgraph'
     if (thread !== undefined && mayLoadThread) this.#watcher.report('thread_continued', 'thread_id')
     if (name === 'RunnableWithMessageHistory') this.#watcher.report('thread_continued', 'sessionId')
@@ -82,7 +84,9 @@ function stopOf(message: ChatGeneration['message'] | undefined): object {
   return Object.fromEntries(Object.entries(message?.additional_kwargs ?? {}).filter(([name]) => /reason$/i.test(name)))
 }
 
-/** Every run gets its callbacks from this function. LangChain's own hook for it needs `enterWith`, which workerd lacks. */
+/**
+ * Every run gets its callbacks from this function. LangChain's own hook for it needs `enterWith`, which workerd lacks.
+ */
 function watch(Manager: typeof CallbackManager): void {
   const configure = Manager._configureSync
   Manager._configureSync = function (...given) {

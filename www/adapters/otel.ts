@@ -80,7 +80,8 @@ export function instrument<Env>(gate: Gate<Env>, options: InstrumentOptions = {}
     decided(decision, request) {
       const { level, outcome, reason, shadow, notStored, saved, timings } = decision
       const { requests, answersNotStored, requestDuration, savedDuration, savedTokens } = instruments()
-      // A second decision takes an entry back, or blocks an answer that was reported early. A block must be seen.
+      // A request can have a second decision, when its entry is taken back or it is blocked after an early report. Only
+      // a block is counted again, so that no block goes unseen.
       if (!request.isCounted || outcome === 'blocked') requests.add(1, { outcome, reason, shadow, level })
       if (request.isCounted) return
       request.isCounted = true

@@ -7,8 +7,8 @@ export type { SimilarOptions, VectorIndex }
 export { memoryIndex }
 
 /**
- * A value for `match` that also offers the answers to rephrasings of a question. Unlike `'wording'`, it can give a wrong
- * answer. It cannot give one whose sources the reader may not read.
+ * A value for `match` that also offers the answers to rephrasings of a question. Unlike `'wording'`, it can give a
+ * wrong answer. It cannot give one whose sources the reader may not read.
  */
 export function similar<Env = unknown>(options: SimilarOptions<Env>): Similar<Env> {
   checkOptions('similar', options, {

@@ -14,7 +14,10 @@ export function toText(bytes: Uint8Array): string {
   return PREFIX + btoa(binary)
 }
 
-/** No bytes for what `toText` did not make: a damaged value then gets replaced, where an error would stay for good. */
+/**
+ * Gives empty bytes for a value that `toText` did not make. The gate then treats the value as damaged and replaces it,
+ * whereas an error would recur on every read.
+ */
 export function fromText(text: unknown): Bytes {
   if (typeof text !== 'string' || !text.startsWith(PREFIX)) return new Uint8Array()
   let binary: string

@@ -143,7 +143,10 @@ export async function runQuery<D extends Document = Document>(
   if (!authorized) return []
   const { ids, retrieval } = authorized
 
-  /** A loader or a reranker may give others than it was asked for. Several may be passages with one id. */
+  /**
+   * Keeps the authorized documents, since `load` or `rerank` may give documents that nobody asked for. Several results
+   * may share one id, as passages of one document do.
+   */
   function keepAuthorized(given: unknown): D[] {
     if (!copy.isList(given, MAX_RESULTS))
       throw optionError('rerank', `must give an array of at most ${MAX_RESULTS} documents`)
@@ -156,7 +159,7 @@ export async function runQuery<D extends Document = Document>(
   return documents.length === 0 ? [] : keepAuthorized(await options.rerank(query, documents))
 }
 
-/** `undefined` if a part of `access` is missing or cannot be read. */
+/** `undefined` if a field of `access` is missing or cannot be read. */
 function authorize(
   candidateIds: unknown,
   access: Access,

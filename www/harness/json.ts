@@ -46,7 +46,7 @@ export function jsonOrRefusal(value: unknown, field: string): string | Refusal {
     return toJson(value, field, 'invalid_json')
   } catch (error) {
     const { message, path } = error as MayreadError & { path: string }
-    // Advice is given for one cause, whichever row it turns up in.
+    // Array indexes are left out of the name, so that `rows[0].date` and `rows[7].date` count as one cause for advice.
     return { reason: 'invalid_json', detail: message, name: path.replace(/\[\d+\]/g, '[]') }
   }
 }

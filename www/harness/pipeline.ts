@@ -17,20 +17,25 @@ import { failEnclosingAnswers, type Joined, join, type Recipient, tell } from '.
 import type { Awaitable, Context } from './types.ts'
 import { type Route, rules } from './wasm/rules.ts'
 
-/** What differs between a request to a handler and a call of a cached function, in the order of its use. */
+/**
+ * What differs between a request to a handler, a call of a cached function and a model call. The methods are in the
+ * order in which `serve` uses them.
+ */
 export interface Job<Made, Result> extends Reported {
   env: unknown
   route: Route
   /** Absent for an answer, which is kept as its gate says. */
   policy?: Policy
   requireReceipt: boolean
-  /** Its function's. A request has none, and is known by its route. */
+  /** The name of the cached function, or `modelFetch`. An HTTP request has none, and is known by its route. */
   name?: string
   identify(report: Report): Awaitable<Reader | Block>
   question(call: Call, joined: Joined): Awaitable<Question | Bypass>
   /** Is given the answers that the call runs for, and where to tell them of a failure that the pipeline cannot see. */
   onJoin?(joined: Joined, outer: Recipient[]): void
-  /** For a model call, whose sources are known ahead: holds it to them, before a hit and before the provider. */
+  /**
+   * Only a model call has this. Its sources are known in advance, so they are checked before any hit or provider call.
+   */
   check?(call: Call): Promise<Block | undefined>
   /** Gives the function that hands a released answer to the caller, or `undefined` if there is no memory to hold it. */
   replay(hit: Hit, call: Call): (() => Awaitable<Result>) | undefined
@@ -44,7 +49,10 @@ export interface Job<Made, Result> extends Reported {
   finish?(): void
 }
 
-/** What `mayread/similar` does after a miss. It is given the one way to an entry, and has no other. */
+/**
+ * What `mayread/similar` does after a miss. It reaches entries only through the `lookUp` that it is given, so the
+ * release rule applies to them as usual.
+ */
 export type Rephrase = (
   call: Call,
   missed: Miss,
@@ -83,7 +91,8 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     const listing = new Listing(call, joined.surroundings, job.name ?? report.route, job.name === undefined)
     call.wantsReceipt = !listing.isForClient || gate.shadow || Boolean(gate.onDecision ?? gate.observer)
     job.onJoin?.(joined, [...outer, listing])
-    // A model call tells the answers around it by itself. It may go unstored for reasons that are none of theirs.
+    // A model call reports to the enclosing answers by itself, in `model/outer.ts`. They do not inherit its refusals,
+    // because a reply may go unstored for a reason that does not affect them.
     outer = policy.level === 'model' ? [] : [...outer, listing]
 
     // Is there an entry that this reader may have: now, after an identical request, or for a rephrasing?
@@ -112,7 +121,7 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
       }
       lookup = { kind: 'bypass', reason: 'buffer_full' }
     }
-    // An answer that shadow mode would have sent has counted all that its inner calls save.
+    // In shadow mode, an enclosing answer that would have hit has already counted this call's saving.
     if (joined.answers.some(({ sources }) => sources.state.isShadowed)) report.dropSaving()
     if (block) {
       report.decide('blocked', block.reason, block.error)
@@ -145,7 +154,7 @@ export async function serve<Made, Result>(gate: GateState, job: Job<Made, Result
     if (block) return job.refuse(block, answer, made)
     throw error
   } finally {
-    // A fresh answer does both when it ends.
+    // Once there is a fresh answer, its `end` releases the waiters and leaves the enclosing answers.
     if (!answer) leader?.end()
     if (!answer) joined?.leave()
     job.finish?.()

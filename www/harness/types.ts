@@ -20,7 +20,10 @@ export interface Io<Env> {
   env: Env
 }
 
-/** Gives those of `ids` that the principal may read, with their current versions if it has them. Throws if it cannot tell. */
+/**
+ * Gives those of `ids` that the principal may read, with their current versions if it has them. Throws if it cannot
+ * tell.
+ */
 export type Authorizer<Env = unknown> = (
   principal: Principal,
   ids: string[],
@@ -85,7 +88,10 @@ export interface GateOptions<Env = unknown> {
   /** Adds `nearMiss` to the decision on a miss. Default: true in shadow mode. */
   explain?: boolean | undefined
   onDecision?: ((decision: Decision) => unknown) | undefined
-  /** Gets what one of your functions, or the store, threw. An error may quote a question, so the default prints its part and code alone. */
+  /**
+   * Gets what one of your functions, or the store, threw. An error may quote a question, so the default prints only
+   * which part failed, and the error's name and code.
+   */
   onError?: ((error: unknown, source: { part: Part }) => unknown) | undefined
   /** Told once why a route has never hit, and what to change. Default: `console.warn`. */
   onAdvice?: ((message: string) => unknown) | undefined
@@ -189,7 +195,7 @@ export interface Similar<Env = unknown> {
 /** Which requests are offered each other's answers. Every offer still faces the release rule. */
 export type Match<Env = unknown> = 'exact' | 'wording' | Similar<Env>
 
-/** A receipt or a part of one, in the shape of the `Mayread-Receipt` header. */
+/** A receipt, in the shape of the `Mayread-Receipt` header. If an origin gives several, they add up. */
 export interface ReceiptFields {
   used: readonly (string | { id: string; version?: Version })[]
   /** Absent means unknown, which is not `[]`. */
@@ -204,7 +210,10 @@ export interface CacheOptions<Env = unknown> {
   match?: Match<Env> | undefined
   /** Where the person's text is, as dotted paths, if it is not in a known place. */
   question?: string | readonly string[] | undefined
-  /** What does not shape the answer: dotted paths, names of query parameters and headers, `cookie.NAME`, `'host'` or `'path'`. */
+  /**
+   * What does not shape the answer: dotted paths, names of query parameters and headers, `cookie.NAME`, `'host'` or
+   * `'path'`.
+   */
   ignore?: readonly string[] | undefined
   /** The names of the tools that only read. An answer for which the server ran any other is not stored. */
   tools?: readonly string[] | undefined
@@ -220,7 +229,9 @@ export interface HandlerOptions<Env = unknown, Incoming extends Request = Reques
   keepHeaders?: readonly string[] | undefined
   /** Gives what to key on in place of the body, or `null` to bypass. */
   key?: ((request: Incoming, body: Uint8Array) => Awaitable<string | null>) | undefined
-  /** Reads the sources from a JSON body, or from each record of a stream. Gives nothing for a record that names none. */
+  /**
+   * Reads the sources from a JSON body, or from each record of a stream. Gives nothing for a record that names none.
+   */
   // biome-ignore lint/suspicious/noExplicitAny: a record is what `JSON.parse` gives, in the back end's own shape
   receipt?: ((record: any) => Awaitable<ReceiptFields | null | undefined>) | undefined
   /** Holds a 2xx back until a receipt has come and been checked, and gives 502 if none comes. */
@@ -265,7 +276,10 @@ export interface Gate<Env = unknown> {
     compute: (input: Input, context: FunctionContext<Env>) => Awaitable<AsyncIterable<Chunk> | ReadableStream<Chunk>>,
     options?: CacheOptions<Env>,
   ): (principal: Principal, input: Input, options?: CallOptions<Env>) => Promise<Streamed<Chunk>>
-  /** A `fetch` for a model's SDK. It checks the sources of each call, and then answers from the cache or from the provider. */
+  /**
+   * A `fetch` for a model's SDK. It checks the sources of each call, and then answers from the cache or from the
+   * provider.
+   */
   modelFetch(principal: Principal, options?: ModelFetchOptions<Env>): typeof fetch
   /** The readable candidates, in order. Called for an answer that is being made, it adds to that answer's receipt. */
   filter<Candidate, Given extends Option = never>(
@@ -273,7 +287,9 @@ export interface Gate<Env = unknown> {
     candidates: Candidates<Candidate, Given>,
     options?: FilterOptions<Candidate> & Naming<Given>,
   ): Promise<Candidate[]>
-  /** Ends a tenant's entries, one person's private ones, or all that answer one entry's question. Rejects if that fails. */
+  /**
+   * Ends a tenant's entries, one person's private ones, or all that answer one entry's question. Rejects if that fails.
+   */
   purge(target: {
     tenantId: string
     principalId?: string
@@ -337,7 +353,10 @@ export interface Decision {
   promptIds?: string[]
   /** The sources for which a fresh answer or a prompt was blocked. */
   unreadableIds?: string[]
-  /** What other calls allowed the asker at about that time. A hit is checked against these too, but nobody was given them. */
+  /**
+   * What other calls allowed the asker at about that time. A hit is checked against these too, but nobody was given
+   * them.
+   */
   guardIds: string[]
   /** By id, for the sources that have one. */
   sourceVersions: Record<string, string>

@@ -29,7 +29,7 @@ export function withCors(origins: string[], handle: Handler): Handler {
 
     const response = await handle(request, ctx)
     const { headers } = response
-    // The origin's own would make a miss readable where a hit is not.
+    // Remove the origin's own CORS headers. A hit has none of them, so a page could otherwise read misses but not hits.
     for (const name of [...headers.keys()]) if (name.startsWith('access-control-')) headers.delete(name)
     if (origins.length > 0) headers.append('vary', 'Origin')
     if (allowed) {

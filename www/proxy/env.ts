@@ -1,12 +1,15 @@
 export type Env = Record<string, unknown>
 
-/** What a setting must be, and the words for it. `parse` gives `undefined` for a wrong value, or says more with `complain`. */
+/**
+ * What a setting must be, and the words for it. `parse` gives `undefined` for a wrong value, or says more with
+ * `complain`.
+ */
 export interface Kind<T> {
   expected: string
   parse(value: unknown, complain?: (problem: string) => void): T | undefined
 }
 
-/** Shorter than a secret, and unlike a token: people do paste a value where its name belongs. */
+/** An unknown name is shown only if it matches this, because people sometimes paste a secret where a name belongs. */
 const SAFE_TO_SHOW = /^[a-z_ -]{1,31}$/i
 
 /** Reads settings, and gathers all that is wrong with them. A problem names its setting and never shows a value. */
@@ -48,13 +51,15 @@ export class EnvReader {
     return this.optional(name, kind) as T
   }
 
-  /** For a setting that means nothing without another, which has then been forgotten. */
+  /** Complains if `name` is set, since it means nothing without `needs`, which the operator has probably forgotten. */
   unwanted(name: string, needs: string): undefined {
     this.known.add(name)
     if (this.has(name)) this.#problems.push(`${name} needs ${needs}`)
   }
 
-  /** What was never read is among them: a misspelt `VARY_HEADERS` must not drop out of the key. */
+  /**
+   * All that is wrong, including names that were never read. A misspelt `VARY_HEADERS` must not be silently ignored.
+   */
   problems(): string[] {
     const unknown = this.#meant
       .filter((name) => !this.known.has(name))

@@ -27,7 +27,10 @@ export function createIdentify(settings: Settings): Identify {
   return tenant === undefined ? bearer({ ...options, tenantClaim }) : bearer({ ...options, tenant })
 }
 
-/** Asks the back end who a caller is, and whether they may make this request. No reply is remembered, so a sign-out holds from the next request. */
+/**
+ * Asks the back end who a caller is, and whether they may make this request. No reply is remembered, so a sign-out
+ * holds from the next request.
+ */
 function identifyAt(url: string, settings: Settings): Identify {
   const paths = {
     tenant: settings.TENANT,

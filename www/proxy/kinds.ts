@@ -3,7 +3,10 @@ import { type Kind, tidy } from './env.ts'
 
 const HEADER_NAME = /^[\w!#$%&'+.^`|~-]+$/
 
-/** A whole number counts as its digits. Any other has lost how it was written: 1.10 is 1.1. */
+/**
+ * Text that matches `pattern`. A whole number is taken as its digits. Any other number is refused, because its spelling
+ * is lost: 1.10 arrives as 1.1.
+ */
 export function matching(pattern: RegExp, expected: string): Kind<string> {
   return {
     expected,
@@ -140,7 +143,7 @@ function listOf(parse: (item: string) => string | undefined, expected: string): 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
-/** A secret is always text, while a variable may be JSON already. */
+/** Parses a setting that is JSON text. On Workers a secret is always text, while a variable may be parsed already. */
 export function fromJson(value: unknown): unknown {
   try {
     return typeof value === 'string' ? JSON.parse(value) : value

@@ -9,8 +9,9 @@ import type { Settings } from './settings.ts'
 const SIGNED_FOR_SECONDS = 300
 
 /**
- * The gate drops `Mayread-*`, but WSGI reads `Mayread_Principal` as the same name. `Connection` could name the
- * proxy's own headers and so have them removed. A link made from a client's `X-Forwarded-Host` could be shared.
+ * Headers that a client must not send to the origin. The gate drops `Mayread-*`, but WSGI reads `Mayread_Principal` as
+ * the same name. `Connection` could name the proxy's own headers and so have them removed. And the origin could build a
+ * link from a forged `X-Forwarded-Host`, in an answer that is then shared.
  */
 const NOT_FROM_CLIENTS = /^(mayread[^a-z\d].*|connection|forwarded|x.real.ip|x.forwarded.(for|host|port|prefix|proto))$/
 
@@ -31,7 +32,9 @@ export function createOrigin(settings: Settings): Forward {
   return async (request, context) => {
     const headers = forwardedHeaders(request, settings)
     if (key) headers.set('mayread-principal', await signPrincipal(context.principal, key))
-    // A long list of groups is in both the token and `Mayread-Principal`, and a back end with a key of its own refuses a stranger's token.
+    // Drop the client's token in two cases. With `ORIGIN_HEADERS`, the back end gets the proxy's key, and may refuse a
+    // token that it does not know. And a long list of groups is in both the token and `Mayread-Principal`, which
+    // together can exceed the back end's limit on headers.
     if (ORIGIN_HEADERS || (key && settings.JWKS_URL && [...headers].join().length > HEADER_BYTES))
       headers.delete(TOKEN_HEADER)
     for (const [name, value] of Object.entries(ORIGIN_HEADERS ?? {})) headers.set(name, value)
@@ -52,7 +55,10 @@ export function createPublicOrigin(settings: Settings): (request: Request) => Pr
   }
 }
 
-/** The client's headers, less those that it must not set, and with how the proxy was called. A trusted hop is believed on that. */
+/**
+ * The client's headers, without those that it must not set, and with `X-Forwarded-*` to say how the proxy was called.
+ * Only a peer in `TRUSTED_PROXIES` may supply those values itself.
+ */
 export function forwardedHeaders(request: Request, { ROUTES }: Settings): Headers {
   const { host, protocol } = new URL(request.url)
   const isPassedOn = (name: string): boolean => !NOT_FROM_CLIENTS.test(name) && !(ROUTES && REROUTING.test(name))
@@ -78,7 +84,10 @@ function senderTo(base: string) {
   }
 }
 
-/** A signature, and not the secret itself: a header that a debug page or a log shows is good for one person, briefly. */
+/**
+ * Signs who is asking, so that the secret itself is never sent. If a debug page or a log shows the header, it is good
+ * for only one person and a few minutes.
+ */
 function signPrincipal({ tenantId, principalId, groups }: Principal, key: Uint8Array): Promise<string> {
   const exp = Math.floor(Date.now() / 1000) + SIGNED_FOR_SECONDS
   return new SignJWT({ tenant: tenantId, sub: principalId, groups, exp })
@@ -95,7 +104,10 @@ function asClientSaw({ url, headers }: Request): URL {
   return new URL(isSecure ? url.replace(/^http:/, 'https:') : url)
 }
 
-/** Frameworks redirect to their own host, to add or drop a slash, where the client would be refused. */
+/**
+ * Rewrites a redirect to the origin so that it points to the proxy. Frameworks redirect to their own host to add or
+ * drop a slash, and the client would be refused there.
+ */
 function throughProxy(location: string, base: string, requested: URL): string {
   const target = parseUrl(location, base + requested.pathname + requested.search)
   if (!target?.protocol.startsWith('http')) return location

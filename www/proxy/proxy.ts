@@ -42,7 +42,10 @@ export function createProxy(settings: Settings, store: Store | undefined): { han
   return { handle: withCors(settings.CORS_ORIGINS ?? [], route), gate }
 }
 
-/** Entries in a store outlive a deploy. Another origin gives other answers, and another issuer's `ann` is another person. */
+/**
+ * A hash of the settings that change what an entry means, which goes into every answer's key. Entries outlive a deploy,
+ * but another origin gives other answers, and another issuer's `ann` is another person.
+ */
 function profileOf(settings: Settings): string {
   const { RETRIEVAL_PROFILE, ORIGIN_URL, TOKEN_ISSUER, TENANT_CLAIM, PRINCIPAL_CLAIM, GROUPS_CLAIM } = settings
   const always = [RETRIEVAL_PROFILE, ORIGIN_URL, TOKEN_ISSUER, TENANT_CLAIM, PRINCIPAL_CLAIM, GROUPS_CLAIM]

@@ -80,7 +80,8 @@ function readModel(env: EnvReader, urls: Urls, entry: EntryPoint) {
 
 function readOrigin(env: EnvReader, urls: Urls) {
   const { required, optional } = forOrigin(env)
-  // These two are for a back end that cannot be changed, and so cannot verify a signature either.
+  // `ROUTES` and `IDENTITY_URL` are for a back end that cannot be changed. Such a back end cannot verify a signature,
+  // so `ORIGIN_SECRET` is optional with them.
   const mayBeUnchanged = env.has('ROUTES') || env.has('IDENTITY_URL')
   return {
     ORIGIN_URL: required('ORIGIN_URL', urls.base),
@@ -133,7 +134,7 @@ function readEngine(env: EnvReader, urls: Urls) {
   // With ENGINE missing or wrong, the other settings are still checked.
   const { type, action } = NAMES[ENGINE ?? ''] ?? { type: text, action: text }
   const url = ENGINE === 'probe' ? urls.template : ENGINE === 'http' ? urls.endpoint : urls.base
-  // A credential of the proxy's own could get a yes that the caller would not.
+  // `probe` takes no token or headers of its own, since the proxy's credential could be allowed what the caller is not.
   const forService = forEngine(ENGINE !== 'probe', 'an ENGINE other than probe, which asks as the caller')
   const forPolicies = forEngine(ENGINE !== 'probe' && ENGINE !== 'http', 'an ENGINE other than http and probe')
   const forOpenfga = onlyIf(env, ENGINE === 'openfga', 'ENGINE to be openfga')

@@ -54,7 +54,10 @@ const redisUrl = refine(
   },
 )
 
-/** Several name the nodes of one cluster, or its Sentinels. A password may hold a comma. */
+/**
+ * Several URLs name the nodes of one cluster, or its Sentinels. The list is split only before `redis://` or
+ * `rediss://`, because a password may hold a comma.
+ */
 export const redisUrls: Kind<string[]> = {
   expected: redisUrl.expected,
   parse(value) {

@@ -11,7 +11,10 @@ export interface Engine<Env, Named extends Entity = Entity> {
   type: Rule
   /** Whether the engine takes the id as the name of exactly one subject or resource. */
   canRepresent(entity: Entity, role: 'subject' | 'resource'): boolean
-  /** Does once what all the batches of a decision have in common. Of several protocols, a yes from any one allows. */
+  /**
+   * Does the work that all batches of one decision share. If it gives several protocols, each resource is asked about
+   * under all of them, and one yes allows it.
+   */
   prepare(asker: Asker<Env, Named>): Awaitable<Protocol<Named> | Protocol<Named>[]>
 }
 

@@ -28,7 +28,7 @@ export function createNames<Env, Named extends Entity>(
   const mappingOrNull: Rule = { ...mapping, test: (value) => value === null || mapping.test(value) }
 
   function complete(mapped: Partial<Named> | undefined, type: string, { tenantId }: Principal, id: string): Named {
-    // Otherwise `a/b` with `c` and `a` with `b/c` would have one name.
+    // Otherwise the tenant `a/b` with the id `c`, and the tenant `a` with the id `b/c`, would both be named `a/b/c`.
     if (mapped?.id === undefined && tenantId.includes('/')) {
       throw cannotTell(engine.name, 'a tenant id with "/" needs subject and resource to give ids of their own')
     }

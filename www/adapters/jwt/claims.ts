@@ -31,7 +31,10 @@ function scopeOf({ scope, scp }: JWTPayload): string[] | undefined {
   return given.length > 0 ? [...new Set(names)].sort() : undefined
 }
 
-/** `*` is the one item of a list, or the one name in an object. Someone in two organisations has no one tenant. */
+/**
+ * The claim at a path. A step `*` takes the only item of a list, or the only name in an object. If there are several,
+ * as for someone in two organisations, the result is `undefined`.
+ */
 function claimAt(claims: JWTPayload, path: readonly string[]): unknown {
   return path.reduce((value: unknown, step) => {
     if (typeof value !== 'object' || value === null) return undefined
@@ -41,7 +44,10 @@ function claimAt(claims: JWTPayload, path: readonly string[]): unknown {
   }, claims)
 }
 
-/** `undefined` if the token says nothing of groups. Taken as `[]`, that or `unlisted` would put people with different groups in one shared view. */
+/**
+ * The token's groups. `undefined` if it says nothing of groups, and `unlisted` if it has groups that it does not name.
+ * Treating either as `[]` would let people with different groups share answers.
+ */
 function groupsOf(claims: JWTPayload, path: readonly string[]): string[] | 'unlisted' | undefined {
   const [name = ''] = path
   // Entra ID's two marks for a list that did not fit in the token.

@@ -104,7 +104,7 @@ const texts: Rule = {
   expected: `${text.expected}, or a list of such`,
 }
 
-/** Whoever can change the keys on their way can sign in as anyone. */
+/** The keys must come over https, because whoever can change them in transit can sign in as anyone. */
 const keySetUrl: Rule = {
   test(value) {
     if (!httpUrl.test(value)) return false

@@ -66,7 +66,10 @@ export function createVerifier(settings: Settings): (token: string) => Promise<V
   }
 }
 
-/** The token may be good, and a 401 would make its client sign the user out. */
+/**
+ * The issuer's keys could not be fetched. This gives a 503, since the token may be good and a 401 would make the client
+ * sign the user out.
+ */
 export class KeysUnavailable extends Error {
   constructor(cause: unknown) {
     super('bearer: the key set could not be fetched or read', { cause })

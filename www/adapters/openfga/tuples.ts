@@ -23,18 +23,23 @@ export function canRepresent(entity: Entity, role: 'subject' | 'resource'): bool
   return role === 'subject' ? encode(name).length <= MAX_USER_BYTES : [...name].length <= MAX_OBJECT_CODE_POINTS
 }
 
-/** OpenFGA refuses a tuple that occurs twice. It can hold no tuple about a group such as `Domain Users`, so none is lost. */
+/**
+ * Drops the tuples that OpenFGA would refuse: duplicates, and those about an object such as `group:Domain Users`. No
+ * stored tuple can name such an object either, so dropping it changes no decision.
+ */
 export function usable(tuples: readonly Tuple[]): Tuple[] {
   const distinct = new Map(tuples.map((tuple) => [JSON.stringify(tuple), tuple]))
-  // Some versions take other control characters. Such a tuple is sent, so that a server which does not says so.
+  // Some versions of OpenFGA accept other control characters, so such a tuple is sent. A server that does not accept it
+  // replies with an error.
   const canExist = (object: string): boolean =>
     /^[^:]*:(?!\*$)[^:# \t\n\f\r]*$/.test(object) && [...object].length <= MAX_OBJECT_CODE_POINTS
   return [...distinct.values()].filter(({ object }) => canExist(object))
 }
 
 /**
- * The id of a model in which more tuples can only allow more. Then a yes for some of a person's
- * tuples holds for all of them. With `but not`, a tuple that was left out could be the one that bars them.
+ * Gives the id of the model, or throws if it uses `but not`. Too many tuples for one check are split over several, and
+ * one yes allows. That is sound only if more tuples can never allow less. With `but not`, a tuple that was left out
+ * could be the one that bars the person.
  */
 export async function modelWithoutExclusion(
   get: (path: string) => Promise<unknown>,

@@ -1,12 +1,16 @@
-// A failover, or a restart from a snapshot, can lose a purge and bring back what it ended. Either gives the server a new
-// replication id. So each value is marked with the id under which it was written, and counts as absent under any other.
+// A failover, or a restart from a snapshot, can lose a purge and so bring purged entries back. Both give the server a
+// new replication id. So each value is marked with the id under which it was written, and counts as absent under any
+// other id.
 import { MayreadError } from '../../harness/internal.ts'
 
-/** Of the id's 40 hex digits. */
+/** How many of the replication id's 40 hex digits go into a mark. */
 const MARK_LENGTH = 16
 /** After a failover, another process may for a moment still send its purges to the former primary. */
 const SETTLING_MS = 3000
-/** No server has this id, so what is written meanwhile never counts. */
+/**
+ * The mark for values that are written within `SETTLING_MS` of a failover. No server has this id, so they are never
+ * read.
+ */
 const UNSETTLED = '-'.repeat(MARK_LENGTH)
 
 /** For each id that this process has seen, since when. */
@@ -28,7 +32,10 @@ export function markOf(info: string): string {
 
 export const marked = (text: string, mark: string): string => (mark ? `@${mark}${text}` : text)
 
-/** The text of a value, unless it was written under another id. A value with no mark is from a writer that could not ask. */
+/**
+ * The text of a value, unless it was written under another id. A value with no mark is from a writer that could not
+ * ask.
+ */
 export function unmarked(value: unknown, mark: string): unknown {
   if (typeof value !== 'string' || !value.startsWith('@')) return value
   return mark !== UNSETTLED && value.startsWith(mark, 1) ? value.slice(1 + MARK_LENGTH) : undefined

@@ -17,13 +17,18 @@ interface Client {
 /** A value, and what the server that holds it says of its replication. That is empty if it will not say. */
 type Found = [value: unknown, info: unknown]
 
-/** An ACL, or a service that speaks a part of Redis, may refuse `INFO`. Any other error is a failure. */
+/**
+ * An ACL, or a service that supports only some of Redis's commands, may refuse `INFO`. Any other error is a failure.
+ */
 function unlessRefused(error: unknown): string {
   if (/^(NOPERM|ERR (unknown|unsupported))/i.test((error as Error).message)) return ''
   throw error
 }
 
-/** `INFO` comes after each `GET` and in the same round trip, so a value is never judged by a server that has since been replaced. */
+/**
+ * `INFO` comes after each `GET` and in the same round trip, so a value is never judged by a server that has since been
+ * replaced.
+ */
 export function readerOf(given: object): (keys: readonly string[]) => Promise<Found[]> {
   const client = given as Client
   if (client.isCluster) {

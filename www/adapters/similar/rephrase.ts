@@ -13,8 +13,8 @@ import {
 import { type Audience, type Parts, Rephrasings } from './search.ts'
 
 /**
- * After a miss by wording: looks up each earlier question that means the same, as if this reader had typed it.
- * So nothing that the parts or the index say can lead to an entry that this reader could not have asked for.
+ * After a miss by wording: looks up each earlier question that means the same, as if this reader had typed it. Whatever
+ * `embed`, `confirm` or the index say, the reader can only reach an entry that they could have asked for.
  */
 export const rephraseWith =
   (parts: Parts): Rephrase =>

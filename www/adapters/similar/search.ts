@@ -2,7 +2,7 @@ import { type Awaitable, type Bytes, type Io, MayreadError } from '../../harness
 import { loadRules } from './rules.ts'
 import type { SimilarOptions } from './types.ts'
 
-/** More than are put to `confirm`, as an index may still have questions that the store has lost. */
+/** How many ids to ask the index for. It is more than `confirm` gets, as the store may have lost some of them. */
 const FROM_INDEX = 8
 const NO_RECORD = new Uint8Array()
 
@@ -13,7 +13,7 @@ interface SimilarRequest {
   typed: string
   /** The question as it is in a key. */
   worded: string
-  /** The reader's own, and the one that they share. */
+  /** The reader alone, and the people whom the reader shares with, if there are any. */
   audiences: Audience[]
   now(): number
   /** Calls one of the user's functions within `timeoutMs`. */

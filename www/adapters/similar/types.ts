@@ -15,7 +15,9 @@ export interface SimilarOptions<Env = unknown> {
 export interface VectorIndex<Env = unknown> {
   /** Replaces any vector with the same id. After `ttlSeconds` it is of no use. */
   add(scope: string, vector: number[], id: string, io: Io<Env> & { ttlSeconds: number }): Awaitable<unknown>
-  /** The ids of up to `limit` live vectors of that scope, the nearest first. It may leave out those below `threshold`. */
+  /**
+   * The ids of up to `limit` live vectors of that scope, the nearest first. It may leave out those below `threshold`.
+   */
   search(
     scope: string,
     vector: number[],

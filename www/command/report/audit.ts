@@ -5,13 +5,16 @@ import { counted, number, visible } from './format.ts'
 import type { Logged } from './logged.ts'
 import type { ReportOptions } from './options.ts'
 
-/** Rows are held to be put in order of time. Past this many characters, they are printed in batches that are each in order. */
+/**
+ * Rows are held to be put in order of time. Past this many characters, they are printed in batches that are each in
+ * order.
+ */
 const MAX_HELD = 24 * 2 ** 20
 const HEADING = ['time', 'tenant', 'person', 'given', 'entry', 'route', 'request', 'sources'].join('\t')
 
 /**
- * What a person got. Shadow mode gives everyone a fresh answer. A stream that is `stopped` has lost all that came after
- * its unreadable source. With `refused` and `guard`, they got nothing of the document that was asked about.
+ * What a person got. `shadow` is a fresh answer in shadow mode. `stopped` is a stream that was cut off at an unreadable
+ * source. With `refused` and `guard`, the person got nothing from the document that was asked about.
  */
 type Given = 'cached' | 'fresh' | 'stopped' | 'failed' | 'shadow' | 'refused' | 'guard'
 
@@ -21,7 +24,7 @@ interface Row extends Pick<Logged, 'tenantId' | 'principalId' | 'entryId' | 'rou
   /** Without `inPrompt`, a source was retrieved, and the log does not show it in a prompt. */
   sources: { id: string; version: string | undefined; inPrompt?: true }[]
   guardIds?: string[]
-  /** In shadow mode, those that would have been. */
+  /** The sources for which the person was refused, or in shadow mode would have been. */
   refusedIds?: string[]
   shadow?: true
 }
@@ -47,7 +50,9 @@ export class Audit {
     return this.#length > MAX_HELD
   }
 
-  /** For every decision, as a listed hit may be on an entry that someone else's request made. */
+  /**
+   * Call this for every decision, even one that is not listed. A listed hit may be on an entry that someone else made.
+   */
   notePrompt({ entryId, promptIds, stored }: Logged): void {
     if (entryId && stored && promptIds.length > 0) this.#promptIds.set(entryId, promptIds)
   }

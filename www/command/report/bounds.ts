@@ -1,5 +1,6 @@
-// Plays the requests for one question again, under other settings. It counts a hit unless the log shows that there could
-// be none, so the result is an upper bound: it knows of no purge, eviction or restart. Where the log shows no earlier entry, it starts with none.
+// Replays the requests for one question under other settings. A request counts as a hit unless the log shows that it
+// could not be one. The result is an upper bound, because the replay knows of no purge, eviction or restart. It starts
+// with an empty cache, unless the log shows that an entry existed before it began.
 import type { Asked, Question } from './repeats.ts'
 
 /** With more live entries than this under one key, a request is taken to hit one of them. */
@@ -39,7 +40,7 @@ function missesUnder(
 ): number {
   const entries = new Map<string | number, Asked[]>()
   const askedBefore = new Set<number>()
-  // A hit's decision does not repeat what the answer's headers allowed, so the longest that they ever did is taken.
+  // A hit's decision does not say what lifetime the answer's headers gave. So take the longest that any miss shows.
   const maxAges = requests.flatMap(({ kind, expiresAt, maxAge = ttlSeconds }) =>
     expiresAt === undefined || kind === 'hit' || kind === 'waiter' ? [] : maxAge,
   )
@@ -54,7 +55,8 @@ function missesUnder(
       entries.get(key)?.filter((entry) => time < entry.time + lifetimeMs) ?? []
     const live = shared === undefined ? liveUnder(own) : [...liveUnder(own), ...liveUnder(shared)]
     if (kind !== 'fixed' && (live.length >= MAX_ENTRIES || live.some((entry) => fits(entry, request)))) continue
-    // Its entry was made before the log begins, perhaps a moment before.
+    // A first request that hit, or found an expired entry, shows that an entry was made before the log begins. That may
+    // have been only a moment earlier, so it does not count as a miss.
     const isFromBefore = (kind === 'hit' || kind === 'expired') && !askedBefore.has(inputs)
     if (!isFromBefore && kind !== 'uncounted') misses++
     askedBefore.add(inputs)
@@ -64,7 +66,9 @@ function missesUnder(
   return misses
 }
 
-/** They do unless one was denied what the other used, or a document was edited in between. */
+/**
+ * Whether two views could share an answer: neither was denied a document that the other used, and their versions match.
+ */
 function agree(one: View, other: View): boolean {
   if (one.withheld.some((id) => other.used.has(id)) || other.withheld.some((id) => one.used.has(id))) return false
   return [...one.used].every(([id, version]) => !other.used.has(id) || other.used.get(id) === version)

@@ -35,7 +35,7 @@ type Missed = Parameters<typeof advise>[0]
 interface Surroundings {
   settings: Decision['settings']
   hasModelLevel: boolean
-  /** The start of its last quarter. */
+  /** The time at which the last quarter of the log begins. */
   recentFrom: number
 }
 
@@ -55,7 +55,9 @@ export class Causes {
     this.#level = level
   }
 
-  /** Gives whether the request is a miss that only the earlier requests can explain. It is then left to `addExplained`. */
+  /**
+   * Gives whether the request is a miss that only the earlier requests can explain. It is then left to `addExplained`.
+   */
   add(decision: Logged): boolean {
     const { outcome, notStored, detail, withheldIds, hasReceipt, sourceIds, digests, time, nearMiss } = decision
     const route = patternOf(decision.route)
@@ -90,7 +92,7 @@ export class Causes {
     this.#count(cause, '', '', weight, time)
     if (notShared) this.#notShared.add(notShared)
     if (cause !== 'other_inputs' || !nearMiss) return
-    // Other documents make another prompt, and are then all that there is to say of it.
+    // If the documents differ, the prompt's text differs too. Report only the documents, which are the real cause.
     for (const name of nearMiss.differs.includes('sources') ? ['sources'] : nearMiss.differs) {
       const field = this.#fields.of(name)
       field.requests += weight
@@ -133,7 +135,7 @@ export class Causes {
     cause.requests += requests
     cause.lastAt = Math.max(cause.lastAt, time)
     if (cause === this.#causes.values.get(null)) return
-    // The same example, in whatever order the log is.
+    // Keep the route that sorts first as the example, so that the order of the log makes no difference.
     Object.assign(cause, {
       reason,
       name,

@@ -1,5 +1,5 @@
-// Each cause in words, for someone who has not read the manual. A remedy that the gate also prints is in `src/advice.rs`
-// alone, and `causes.ts` adds it to these.
+// Each cause in words, for someone who has not read the manual. A remedy that the gate also prints is in
+// `src/advice.rs` alone, and `causes.ts` adds it to these.
 import type { Reason } from 'mayread'
 import type { PastCause } from './history.ts'
 

@@ -7,7 +7,10 @@ const MAX_TRIES = 4
 const MAX_DEPTH = 8
 /** As `docker logs -t` and `kubectl logs --timestamps` put it before a line. */
 const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)/
-/** What even a piece of a decision is likely to have: as JSON, as JSON inside a string or a CSV cell, or as `console.log` prints it. */
+/**
+ * What even a piece of a decision is likely to have: as JSON, as JSON inside a string or a CSV cell, or as
+ * `console.log` prints it.
+ */
 const TRACE_OF_DECISION =
   /\b(sourceIds|withheldIds|sourceVersions|lookupMs|coalesced)[\\"]*:|"verdict\\*":\\*"(un)?readable|"event\\*":\\*"decision|"level\\*":\\*"(answer|model)\\*",\\*"o/
 

@@ -1,4 +1,5 @@
-// The gate knows no more of most misses than that it found no entry. The earlier requests for that question say why.
+// For most misses, the gate only knows that it found no entry. This file works out why, from the earlier requests for
+// the same question.
 import type { Asked } from './repeats.ts'
 
 export type PastCause =

@@ -108,7 +108,10 @@ export function readDecision(fields: Fields): Logged {
   }
 }
 
-/** An entry that is refused for a guard alone is not known to quote that document, so that is no leak to count. */
+/**
+ * What a request was refused, if anything. An entry that was refused only for a guard does not count as a prevented
+ * leak, because it is not known to quote that document.
+ */
 function refusalOf({ checks, outcome, reason, followUp, notStored, unreadableIds }: Fields): Refusal | undefined {
   const isStopped = outcome === 'blocked' && reason === 'source_unreadable'
   // A second decision on a request repeats the checks of the first.

@@ -20,7 +20,9 @@ export type ReportOptions = { [Name in Exclude<keyof typeof REPORT_OPTIONS, 'jso
 const DAY_MS = 86_400_000
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/
 
-/** Gives a decision if it is among those that the options ask about. One with no time is outside every range of time. */
+/**
+ * Gives a decision if it is among those that the options ask about. One with no time is outside every range of time.
+ */
 export function selectorOf({
   source,
   person,
@@ -37,14 +39,16 @@ export function selectorOf({
   return (decision) => (!fits(decision) ? undefined : source === undefined ? decision : about(source, decision))
 }
 
-/** A decision that has to do with this document, without any refusal that was for others alone. */
+/**
+ * The decision, if it involves the document `source`. A refusal that was only about other documents is removed from it.
+ */
 function about(source: string, decision: Logged): Logged | undefined {
   const { sourceIds, guardIds, refusal } = decision
   if (refusal?.ids.includes(source)) return decision
   return sourceIds?.includes(source) || guardIds.includes(source) ? { ...decision, refusal: undefined } : undefined
 }
 
-/** `intoDay` is where in its day a date with no time lies. */
+/** `intoDay` is added to a date that has no time: 0 for the start of that day, and `DAY_MS` for its end. */
 function timeOf(option: string, given: string | undefined, intoDay: number): number | undefined {
   if (given === undefined) return undefined
   const [, day, clock, zone = 'Z'] = given.trim().toUpperCase().match(TIME) ?? []

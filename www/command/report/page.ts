@@ -140,6 +140,6 @@ function lacks(summary: Summary): Markup | undefined {
 const row = (name: Content, figure: string, details: Content): Markup =>
   html`<li><div class="head"><span>${name}</span><span class="count">${figure}</span></div>${details}</li>`
 
-/** Both are parts of a whole: the bar's of the page's width, and its hits' of the bar. */
+/** Both are fractions: `length` of the page's width, and `hits` of the bar's length. */
 const bar = (length: number, hits = 0): Markup =>
   html`<div class="bar" style="width:${percent(length, 1)}"><div style="width:${percent(hits, 1)}"></div></div>`

@@ -3,7 +3,7 @@
 import type { Digests, Logged } from './logged.ts'
 
 const MAX_BYTES = 48 * 2 ** 20
-/** A question that is asked more often than this has room for is judged by the requests that come first in the log. */
+/** The most memory for one question. Once it is used up, that question's later requests are counted but not kept. */
 const MAX_QUESTION_BYTES = MAX_BYTES / 4
 const REQUEST_BYTES = 300
 const QUESTION_BYTES = 400
@@ -36,9 +36,12 @@ export interface Question {
   bytes: number
 }
 
-/** When memory is short, it keeps the questions with the lowest digests. Those are a random sample, each with all its requests. */
+/**
+ * When memory is short, it keeps the questions with the lowest digests. Those are a random sample, each with all its
+ * requests.
+ */
 export class Repeats {
-  /** The part of all questions that is kept. */
+  /** The fraction of all questions that is kept. */
   rate = 1
   isSampled = false
   readonly #questions = new Map<number, Question>()

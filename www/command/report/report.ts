@@ -29,7 +29,8 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
         for (const logged of decisions) {
           audit?.notePrompt(logged)
           const decision = select(logged)
-          // Earlier requests, and those of colleagues, still explain the ones that are asked about.
+          // A request that the options leave out may still explain the misses of those that they select, so it is kept
+          // for that. Requests of other tenants are skipped, and so is all of this if no summary is wanted.
           if (!decision && ((audit && !options.html) || (options.tenant ?? logged.tenantId) !== logged.tenantId))
             continue
           // One question may be an answer's miss and then several calls to a model, so each level is counted by itself.
@@ -66,7 +67,7 @@ export async function report(logs: string[], options: ReportOptions): Promise<vo
   for (const message of [...(audit?.closingWords() ?? []), ...warnings]) console.error(`mayread: ${visible(message)}`)
 }
 
-/** All that makes the report or the list less than it seems. */
+/** Warnings about anything that makes the report or the list incomplete or misleading. */
 function warningsOn(read: LogReader, { since, until, source, person }: ReportOptions, hasAny: boolean): string[] {
   return [
     read.warning,
@@ -80,7 +81,9 @@ function warningsOn(read: LogReader, { since, until, source, person }: ReportOpt
   ].filter((warning) => typeof warning === 'string')
 }
 
-/** `report --html a.log b.log` is an easy slip, and a log cannot be made again. */
+/**
+ * Refuses to overwrite a file that is not HTML. `report --html a.log b.log` is an easy slip, and would destroy a log.
+ */
 async function refuseToReplace(file: string): Promise<void> {
   const existing = await open(file, 'r+').catch(() => undefined)
   const start = (await existing?.stat())?.isFile() && (await existing?.read())

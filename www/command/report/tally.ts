@@ -24,7 +24,7 @@ export interface Summary extends Omit<Counts, 'add'> {
   requestsWithoutDigests: number
   /** Whether one tenant's digests were made with several secrets, across which no repeat can be seen. */
   hasSeveralSecrets: boolean
-  /** Present if the causes of repeats and the bounds are estimates: the part of all questions that they are from. */
+  /** The fraction of questions that were sampled. Present if the causes of repeats and the bounds are estimates. */
   sample?: number
   overTime: Stretch[]
   causes: Cause[]
@@ -121,7 +121,10 @@ export class Tally {
     }
   }
 
-  /** A sample says by what factor the misses would change. The log says how many there were. */
+  /**
+   * The most hits under each of `SETTINGS`. The sample gives the factor by which the misses would change, and that
+   * factor is applied to the real number of misses in the log.
+   */
   #bounds(): Summary['bounds'] {
     const { missesWithDigests, withDigests } = this.#counts
     const sampledMisses = this.#sampled(({ kind }) => ['unexplained', 'expired', 'miss', 'fixed'].includes(kind))

@@ -9,13 +9,19 @@ import type { FreshAnswer } from './fresh-answer.ts'
 export function contextOf(answer: FreshAnswer): Context {
   const { call, sources, recipients, open } = answer
 
-  /** An inner answer may use this context through a closure. What it learns in that way is its own too. */
+  /**
+   * Who gets a note that is written through this context. A cached function that runs inside this answer may use the
+   * outer `filter` or `used` through a closure. Those sources then belong on the inner answer's receipt too.
+   */
   function withInner(): Recipient[] {
     const inner = withOuter(currentAnswer()).filter((it) => it.outer.includes(open) && it.sources.isOpen)
     return [...recipients, ...inner.flatMap(({ sources, listing }) => [sources, listing])]
   }
 
-  /** It never throws: in a stream's callback, an error would have nobody to catch it, and the source would go unchecked. */
+  /**
+   * Writes a note, and never throws. The origin may call this from a stream's callback, where nobody would catch an
+   * error and the source would go unchecked. So a failure sets `hasLostNote`, which blocks the answer.
+   */
   function note(write: (to: Recipient[]) => void): void {
     try {
       write(withInner())

@@ -43,7 +43,7 @@ interface FreshAnswerOptions {
   requireReceipt: boolean
   joined: Joined
   listing: Listing
-  /** Those who inherit its sources, its terms and its failure. */
+  /** The enclosing answers and the lists of recent sources. They inherit this answer's sources, terms and failure. */
   outer: Recipient[]
 }
 
@@ -52,14 +52,14 @@ export class FreshAnswer {
   readonly isBypassed: boolean
   readonly leader: Leader | undefined
   readonly sources: SourceAccumulator
-  /** Itself, the answers that it is made for, and the lists of recent sources. */
+  /** Who gets this answer's notes: its own accumulator, the enclosing answers, and the lists of recent sources. */
   readonly recipients: Recipient[]
   readonly open: OpenAnswer
   /** Whether the origin has called `context.complete()`. */
   isComplete = false
   readonly #options: FreshAnswerOptions
   readonly #buffers: ChunkBuffer[] = []
-  /** Tells its entry from every other. */
+  /** Random bytes that make the id of this answer's entry unique. */
   readonly #nonce = randomBytes(NONCE_BYTES)
   /** When the origin was called, by the gate's clock. */
   #madeAt = Number.NaN
@@ -87,7 +87,7 @@ export class FreshAnswer {
       modelCalls: new ModelCalls(route, refuse.bind(undefined, this.sources, outer)),
       key: read?.ownKey,
       generations: read?.held.flatMap((it) => it.questionGeneration ?? []) ?? [],
-      // If its question's generation could not be read, the question may have been purged.
+      // If the gate could not read the question's generation, it cannot rule out a purge, so it reuses no reply.
       needsNewReplies: isRegenerated || (lookup.kind === 'miss' && UNREAD.includes(lookup.reason)),
       replies: new Set(),
       promptIds: new Set(),
@@ -95,7 +95,7 @@ export class FreshAnswer {
     }
     // A bypassed call may rest on history that the server holds, and so may an answer that is built on it.
     if (lookup.kind === 'bypass') this.#failOuter()
-    // Whoever asked for a new answer did not ask to replace everyone's.
+    // When one person regenerates an answer, the new one stays private. Their colleagues keep the shared answer.
     if (isRegenerated && policy.level === 'answer') tell(this.recipients, termsNote({ private: true }))
   }
 
@@ -110,7 +110,7 @@ export class FreshAnswer {
   async begin(): Promise<void> {
     const { gate, report } = this.call
     report.originStarts()
-    // No call joins a model's reply, so a gate that caches those alone does not pay for tracking.
+    // Only an answer has inner calls to track. A gate that caches nothing but model replies skips that cost.
     if (this.call.policy.level === 'answer') {
       await startTracking()
       watchModelCalls(innermostCalls)
@@ -130,7 +130,10 @@ export class FreshAnswer {
     return buffer
   }
 
-  /** Holds the answer to its sources. If this gives a block, the answer has ended. Shadow mode just reports one. */
+  /**
+   * Checks that the reader may read the answer's sources. If not, it ends the answer and gives the block. In shadow
+   * mode it only reports the block, and the answer goes on.
+   */
   async check(): Promise<Block | undefined> {
     if (this.sources.state.phase !== 'sending' && this.sources.isOpen) this.sources.advance({ isSending: true })
     const block = await checkSources(this.call, this.sources)
@@ -156,12 +159,15 @@ export class FreshAnswer {
     }
   }
 
-  /** What a model's reply cost, which `judge` finds by itself for an answer. */
+  /** Sets the tokens that a model's reply took. An answer does not need this, because `judge` finds its usage. */
   set usage(usage: Usage) {
     this.#usage = usage
   }
 
-  /** After the origin has thrown. A reply may be what it choked on, and would otherwise make it throw for a day. */
+  /**
+   * Purges the cached model replies that this answer used, after its origin has failed. One of those replies may have
+   * caused the failure, and would cause it again on every retry until the reply expired.
+   */
   async discardReplies(): Promise<void> {
     const { gate, client } = this.call
     const keys = client.signal?.aborted ? [] : [...this.open.replies]
@@ -180,7 +186,10 @@ export class FreshAnswer {
     this.call.client = {}
   }
 
-  /** Stores a whole answer if it may be, or is told why there is none. Wakes the waiters, sends the decision, and gives whether it stored. Never rejects. */
+  /**
+   * Ends the answer. `answer` is either its bytes, which are stored if the rules allow it, or the reason why there is
+   * nothing to store. Wakes the waiters, sends the decision, and gives whether an entry was stored. Never rejects.
+   */
   async end(answer: Pieces | Reason): Promise<boolean> {
     const { call, sources, leader } = this
     if (!sources.isOpen) return false
@@ -204,7 +213,8 @@ export class FreshAnswer {
         hasOpenCalls: sources.openCalls > 0,
       },
     })
-    // An answer that is built on this one may begin long after this one's search.
+    // List this answer's sources again, now that it ends. Its search may have run long ago, and the caller may be about
+    // to build another answer on the result, which those sources must then guard.
     if (isAnswer && !listing.isForClient)
       listing.add({ receipt: { ...own, terms: { ...own.terms, refusal: undefined } } })
     for (const buffer of this.#buffers) buffer.clear()
@@ -293,11 +303,14 @@ export class FreshAnswer {
   }
 }
 
-/** What keeps an answer out of the cache may be history or a failure, so it keeps out any that is built on it. */
+/**
+ * Keeps an answer out of the cache, along with every answer that encloses it. The cause may be a failure, or history
+ * that the server holds, and either would spoil the enclosing answers too.
+ */
 function refuse(sources: SourceAccumulator, outer: Recipient[], refusal: Refusal): void {
   sources.giveUp(refusal)
   tell(outer, refusalNote('nested_failed'))
 }
 
-/** An inner answer passes a refusal on to those around it. */
+/** The model calls of the innermost open answer. That answer passes any refusal on to the answers around it. */
 const innermostCalls = (): ModelCalls | undefined => enclosingAnswers().at(-1)?.modelCalls

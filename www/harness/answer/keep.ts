@@ -13,7 +13,10 @@ import { readRecords, writeRecord } from '../parts/store.ts'
 import type { SourceAccumulator } from '../sources/accumulator.ts'
 import { type Admission, type Keys, rules, type SharedRecords, type WholeAnswer, type Write } from '../wasm/rules.ts'
 
-/** By its key, the turns at adding a view to a shared record. Without them, each view would write the others over. */
+/**
+ * One queue for each shared record, by its key. Adding a view means reading the record and writing it back, so two
+ * writers at once would overwrite each other's view.
+ */
 const writersOf = perGate(() => new LRUCache<string, Turns>({ max: 1024 }))
 
 /** A whole answer, as a private entry keeps it and as a shared one does. */
@@ -28,7 +31,10 @@ interface Ended {
   leader: Leader | undefined
 }
 
-/** Stores an answer if the rules admit it, and takes it back if a source comes late. Gives whether it stored, and never rejects. */
+/**
+ * Stores an answer if the rules admit it, and takes it back if a source comes late. Gives whether it stored, and never
+ * rejects.
+ */
 export async function keep(call: Call, ended: Ended, pieces: Pieces): Promise<boolean> {
   const storing = store(call, ended, pieces).catch((error: Failure) => call.report.notStored(error.code, error))
   takeBackIfLate(call.gate, call.report, ended.sources.takenBack, ended.read.keys, storing)
@@ -80,7 +86,7 @@ async function store(call: Call, { read, entry, onStored, sources, leader }: End
   const { shared, notShared, expiresAt } = admission
   const entryId = entryIdOf(call, read, entry.nonce)
   report.write({ stored: true, entryId, shared, expiresAt, ...(notShared && { notShared }) })
-  // If this fails, the entry still hits by its wording.
+  // `onStored` indexes the question for `similar`. If that fails, the entry still hits by its wording.
   await onStored?.({ shared, expiresAt }).catch((error: unknown) => report.writeError(error))
   return true
 }
@@ -92,7 +98,10 @@ function takeTurn(gate: GateState, key: string): Promise<(() => void) | undefine
   return turns.take(() => true)
 }
 
-/** A function of its own, so that what waits here keeps no answer in memory. */
+/**
+ * Purges the answer's question if the origin names another source after the answer has ended. This is a separate
+ * function so that its closures, which may wait for a long time, do not keep the answer's bytes in memory.
+ */
 function takeBackIfLate(
   gate: GateState,
   report: Report,

@@ -9,7 +9,10 @@ export const PIECE_BYTES = 65_536
 
 const SLICE_BYTES = 4096
 
-/** `step` gets each chunk, and `undefined` at the end, and gives what to pass on. What it holds is lost if the body breaks. */
+/**
+ * Passes a body through `step`, which gets each chunk, and `undefined` at the end, and gives the bytes to pass on. If
+ * the body breaks, any bytes that `step` is still holding back are lost.
+ */
 export function transformed(source: Chunks, step: (chunk: Uint8Array | undefined) => Awaitable<Uint8Array[]>): Chunks {
   let ended = false
   return {
@@ -28,7 +31,10 @@ export function transformed(source: Chunks, step: (chunk: Uint8Array | undefined
   }
 }
 
-/** A step makes an object for each line, which for a long chunk of short lines would take far more than the chunk. */
+/**
+ * Cuts a chunk into slices for `step`, which makes an object for each line. For one long chunk of short lines, all
+ * those objects at once would take far more memory than the chunk itself.
+ */
 function* slicesOf(chunk: Uint8Array): Generator<Uint8Array> {
   for (let at = 0; at < chunk.length; at += SLICE_BYTES) yield chunk.subarray(at, at + SLICE_BYTES)
 }

@@ -3,7 +3,7 @@ import { MayreadError } from '../error.ts'
 import type { Chunks } from './chunks.ts'
 
 interface Listener {
-  /** For each chunk, and whenever the answer's state changes between two. */
+  /** Called for each chunk, and also when the answer's state changes between two chunks. */
   onProgress(hasChunk: boolean): void
   onBreak(error: unknown): unknown
 }

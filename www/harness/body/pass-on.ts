@@ -24,13 +24,18 @@ const NOT_WHOLE: Partial<Record<RecordingEnd, Reason>> = {
 
 interface FreshBody {
   chunks: Chunks
-  /** When it should have named a source. Identical requests do not wait much longer for one that has not. */
+  /** When the origin should have named a source. Identical requests stop waiting soon after that if it has not. */
   sourcesDue: 'at_once' | 'with_its_text' | 'by_its_end'
-  /** What becomes of it if its client hangs up on its last event. To `linger` is to wait for the rest of its receipt. */
+  /**
+   * What to do with the answer if the client hangs up right after the last event. With `linger`, the gate reads on for
+   * a moment, in case more receipt lines follow.
+   */
   afterHangUp: 'store' | 'linger' | 'drop'
-  /** Whether the host keeps the process running after the body has closed. If not, it closes once the answer is stored. */
+  /**
+   * Whether the host keeps the process running after the body has closed. If not, it closes once the answer is stored.
+   */
   hasBackground: boolean
-  /** Set if its end is to be judged even though it will not be stored. It hears how that went, however the body ends. */
+  /** Set this to have the body's end judged even when it will not be stored. It is called however the body ends. */
   onJudged?: ((flaw: Refusal | undefined) => void) | undefined
   /** Hears of an error of `chunks` before the client does. */
   onBreak(error: unknown): unknown
@@ -77,7 +82,7 @@ async function follow(answer: FreshAnswer, body: FreshBody, recorder: BodyRecord
   const end = await recorder.ended
   const result = piecesOf(answer, body, recorder, end)
   recorder.dropCopy()
-  // No setting mends a connection that broke.
+  // Give no advice about a broken connection, because no setting would mend it.
   if (end === 'broken') answer.call.report.hints = undefined
   if (end === 'too_large' || end === 'no_room') {
     const unread = setTimeout(() => recorder.isRead || answer.reportEarly(), UNREAD_MS)

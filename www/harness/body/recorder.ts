@@ -6,16 +6,19 @@ import { asBytes, type Chunks, PIECE_BYTES } from './chunks.ts'
 /** `too_large` and `no_room` end the copy, and not the body. */
 export type RecordingEnd = 'whole' | 'too_large' | 'no_room' | 'broken' | 'cancelled'
 
-/** A body of this length takes less than its request's other objects, and may always be read ahead. */
+/** A body up to this length may always be read ahead. It takes less memory than the request's other objects do. */
 export const SHORT_BYTES = 16_384
 
 interface RecorderOptions {
   budget?: MemoryBudget | undefined
-  /** For a request. Its start is read even if there is no room. */
+  /** Set for a request's body, whose first `SHORT_BYTES` are read even when the budget has no room. */
   isRequest?: boolean
   /** Asked when the client hangs up: for how much longer the body may be copied. */
   lingerMs?(): number
-  /** Set if the body may be whole when its reader cancels. That reader then waits for `beforeEnd` too, and so keeps a worker alive. */
+  /**
+   * Set if a reader may cancel a body that is in fact complete, as a model's SDK does after the last event. The cancel
+   * then waits for `beforeEnd`, which keeps a worker alive until the reply is stored.
+   */
   mayEndByCancel?: boolean
 }
 
@@ -83,7 +86,10 @@ export class BodyRecorder {
     if (unsent) this.#copied.add(unsent)
   }
 
-  /** Stops counting the copy, until more of it is read. A body that nobody reads goes when its request does. */
+  /**
+   * Stops counting the copy against the budget, until more of it is read. If nobody ever reads the body, its memory is
+   * freed together with its request.
+   */
   giveBack(): void {
     this.#options.budget?.set(this.#copied, 0)
   }
@@ -101,7 +107,10 @@ export class BodyRecorder {
     this.#reader.cancel(reason).catch(() => {})
   }
 
-  /** The whole body, to be taken once. It closes or breaks after `beforeEnd`, and `onBreak` hears of a break before its reader does. */
+  /**
+   * The whole body, to be taken once. It closes or breaks after `beforeEnd`, and `onBreak` hears of a break before its
+   * reader does.
+   */
   stream(beforeEnd?: Promise<void>, onBreak?: (error: unknown) => void): ReadableStream<Uint8Array> {
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
       this.isRead = true
@@ -137,7 +146,7 @@ export class BodyRecorder {
     return this.#ending === 'too_large' || this.#ending === 'no_room'
   }
 
-  /** A slice of its own, so that no reader can alter what is stored. */
+  /** The next piece of the copy. The piece is itself copied, so that the reader cannot alter what will be stored. */
   #nextCopied(): Bytes {
     const piece = this.bytes.slice(this.#sent, this.#sent + PIECE_BYTES)
     this.#sent += piece.length
@@ -166,8 +175,8 @@ export class BodyRecorder {
     const copied = this.#copied
     const isShort = copied.length + length <= SHORT_BYTES
     if (copied.isLost || !budget || (isShort && isRequest)) return !copied.isLost
-    // The gate can do without a copy, but not without a reply that it holds for its receipt. So long copies stop once other
-    // bodies take half of the room, and short ones at nine tenths.
+    // Losing a copy only costs a later hit, but a response that is held back for its receipt fails if it finds no room.
+    // So copies give up early: a long one once other bodies fill half of the budget, and a short one at nine tenths.
     return budget.has(isRequest ? length : -copied.length, copied, isShort ? 0.9 : 0.5) && budget.has(length, copied)
   }
 

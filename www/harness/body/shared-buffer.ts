@@ -6,7 +6,10 @@ import { PIECE_BYTES } from './chunks.ts'
 /** For each budget, the answers that are being sent, by the ids of their entries. */
 const beingSent = new WeakMap<MemoryBudget, Map<string, SharedBuffer>>()
 
-/** A hit's bytes, as they are or as a stream. `undefined` if they are long, and there is no room to hold them until they are read. */
+/**
+ * A hit's bytes, as they are or as a stream. `undefined` if they are long, and there is no room to hold them until they
+ * are read.
+ */
 export const bodyOf = (
   { entryId, answer }: { entryId: string; answer: Bytes },
   budget: MemoryBudget,
@@ -28,10 +31,10 @@ class SharedBuffer implements Claim {
     const buffers = beingSent.get(budget) ?? new Map<string, SharedBuffer>()
     beingSent.set(budget, buffers)
     const known = buffers.get(entryId)
-    // They are compared, so that no reader gets a byte but those that were released to them.
+    // Compare the bytes and do not trust the id alone, so that a reader only gets bytes that were released to them.
     if (known?.holds(bytes)) return known
     if (!budget.has(bytes.length) || !budget.has(0, undefined, 0.5)) return undefined
-    // A shared record also holds the answers of other views.
+    // `bytes` may be a view into a shared record that holds other answers too. Copy it, so the rest can be freed.
     const own = bytes.buffer.byteLength > 1.25 * bytes.length ? bytes.slice() : bytes
     const buffer = new SharedBuffer(budget, own, () => buffers.get(entryId) === buffer && buffers.delete(entryId))
     buffers.set(entryId, buffer)

@@ -13,14 +13,14 @@ import type { Reader } from './reader.ts'
 
 /** What the requests of one gate have in common. */
 export interface GateState extends Settings {
-  /** For a store of the user's. They are apart, as a store that is full can still be read. */
+  /** Present if the user gave a store. Reads and writes have separate breakers, as a full store can still be read. */
   breakers: { read: Breaker; write: Breaker } | undefined
   budget: MemoryBudget
   /** Set once `authorize` has given a version. From then on it is also asked when an answer is stored. */
   authorizerKeepsVersions: boolean
 }
 
-/** On whose behalf the gate calls out. A purge has no reader, and `gate.filter` no report. */
+/** On whose behalf the gate calls a part. A purge has no `reader`, and a call of `gate.filter` has no `report`. */
 export interface Caller {
   gate: GateState
   env?: unknown

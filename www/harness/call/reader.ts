@@ -12,7 +12,7 @@ export interface Reader {
   /** The same, as the rules take it. */
   identity: Identity
 
-  /** The caller's own object, which is never read again. */
+  /** The caller's own object. Its fields are never read again: it only serves to recognise a `context.principal`. */
   given: object
 }
 
@@ -43,7 +43,10 @@ export function readerOf(given: Principal): Reader | Block {
   }
 }
 
-/** Whether nothing tells two readers apart. If the rules fail, they are taken to differ, which costs an entry. */
+/**
+ * Whether two readers are the same in every respect. If the rules fail, the readers are taken to differ, and the worst
+ * result is that an answer is not stored.
+ */
 export function isSameReader(one: Reader, other: Reader): boolean {
   try {
     return rules.isSameReader(one.identity, other.identity)

@@ -4,7 +4,7 @@ import { tick } from '../limits/tick.ts'
 import type { Handover } from '../lookup/lookup.ts'
 import type { AnswerState, Reason } from '../wasm/rules.ts'
 
-/** A leader shows this often that it is alive. In workerd its timer stops if its request dies. */
+/** How often a leader tells its waiters that it is alive. In workerd, the timer stops if the leader's request dies. */
 const BEAT_MS = 1000
 const DEAD_AFTER_MS = 5000
 /** How long, in units of `timeoutMs`, others wait for a stream to name a source. */
@@ -15,11 +15,14 @@ export const answersOf = perGate(() => new Flights<Outcome>())
 
 /** What a leader leaves its waiters. */
 export interface Outcome {
-  /** Its client has hung up, which says nothing against the answer. So one of the waiters takes its place. */
+  /** The leader's client hung up. Nothing is wrong with the question, so one of the waiters becomes the new leader. */
   hasLeft?: true
   /** Absent if the leader could read none of what its search found. */
   handover?: Handover
-  /** Its used and withheld ids, by which those who cannot have its answer tell their views apart. */
+  /**
+   * The ids that the leader's answer used or withheld. Waiters who are refused that answer form groups by which of
+   * these ids they may read.
+   */
   ids: string[]
 }
 
@@ -29,7 +32,10 @@ export interface FlightKeys {
   shared: string[]
 }
 
-/** What a leader owes its waiters: the asker's other requests, and those of people who may share the answer. */
+/**
+ * The request that calls the origin while identical requests wait. The waiters are the same person's other requests,
+ * and those of people who may share the answer.
+ */
 export class Leader {
   readonly #signal: AbortSignal | undefined
   readonly #timeoutMs: number
@@ -54,8 +60,9 @@ export class Leader {
   }
 
   /**
-   * Frees those who are waiting in vain. To wait for a private answer would cost other people time, and tell them that it
-   * is being made. At its end, the answer says itself what becomes of them.
+   * Called on each change of the answer's state, to release waiters as soon as they cannot get the answer. Suppose
+   * Ann's answer turns out to be private. If Ben kept waiting, he would lose time, and learn that someone is asking the
+   * same question. Once the answer has ended, `FreshAnswer.end` deals with the waiters.
    */
   follow({ phase, notStored, mayBeShared }: AnswerState, hasSources: boolean): void {
     if (phase === 'ended') return
@@ -64,12 +71,15 @@ export class Leader {
     if (hasSources) this.#stopExpectingSources()
   }
 
-  /** For a stream that should have named its sources by now. If it names none soon, it may never end, either. */
+  /**
+   * Call this when a stream should have named its sources. If it names none soon, the waiters are released, because
+   * such a stream may never end.
+   */
   expectSources(): void {
     if (this.#needsSources) this.#sourcesDue ??= setTimeout(() => this.end(), WAIT_FOR_SOURCES * this.#timeoutMs)
   }
 
-  /** For an answer that may be whole by the time its client hangs up. */
+  /** Keeps the waiters waiting when the leader's client hangs up, because the answer may be complete by then. */
   ignoreHangUp(): void {
     this.#signal?.removeEventListener('abort', this.#leave)
   }

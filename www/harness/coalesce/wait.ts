@@ -1,4 +1,5 @@
-// Identical requests at once make one call to the origin. One of them is the `leader.ts`, and the others wait here.
+// When identical requests arrive together, only one of them calls the origin. That request is the leader, in
+// `leader.ts`. The others wait here.
 
 import type { Call } from '../call/call.ts'
 import type { Flight } from '../limits/flights.ts'
@@ -15,7 +16,10 @@ import { answersOf, type FlightKeys, Leader, type Outcome } from './leader.ts'
 /** How many of the waiters that one answer wakes may ask the authorizer at once. */
 const WAKING_AT_ONCE = 100
 
-/** Each crowd has turns of its own, so that no tenant's holds up another's. */
+/**
+ * A crowd is the waiters of one leader. Each crowd has its own queue for the authorizer, so that one tenant's crowd
+ * cannot hold up another's.
+ */
 const crowds = new WeakMap<Flight<Outcome>, { turns: Turns; isAuthorizerDown: boolean }>()
 
 /** What a request has after coalescing. */
@@ -25,18 +29,19 @@ interface Waited {
   /** Present if identical requests may wait for this one's answer. */
   leader?: Leader
   hasWaited?: boolean
-  /** Present if it may regroup: which of the leader's ids this reader may read. */
+  /** Which of the leader's ids this reader may read. Present if the request may wait again, with readers like it. */
   view?: string | undefined
-  /** Whether the request that it waited for has gone. That wait does not count. */
+  /** Whether the leader hung up or died. Such a wait does not count towards the limit of two waits. */
   wasLeft?: boolean
 }
 
 /**
- * After a miss: waits for an identical request that is under way, or else becomes the one to wait for.
+ * After a miss: waits for an identical request that is under way, or else becomes the leader that others wait for.
  *
- * The leader hands a waiter a record, which the waiter looks up as itself. Those who are refused it
- * form one group for each view, with a new leader each, and wait a second time at most. If the leader
- * leaves, one of its waiters leads. If it ends with no answer to hand over, they go to the origin side by side.
+ * Suppose Ann leads, and Ben and Cy wait. Each is handed Ann's record, and runs the usual lookup on it under their own
+ * identity. If both are refused it and may read the same of its documents, one of them leads and the other waits again.
+ * Nobody waits more than twice. If a leader hangs up, one of its waiters takes over. If it ends with no answer to hand
+ * over, the waiters all call the origin themselves.
  */
 export async function coalesce(call: Call, missed: Miss): Promise<Waited> {
   const { gate } = call
@@ -46,7 +51,8 @@ export async function coalesce(call: Call, missed: Miss): Promise<Waited> {
     const { lookup, view } = waited
     if (lookup?.kind !== 'miss' || !lookup.read) return waited
     const read = await withGenerations(call, lookup.read)
-    // With the middleware on a route twice, the identical request is the one that this one runs for.
+    // If the middleware is on a route twice, the identical request is the one around this one. Waiting for it would be
+    // a deadlock.
     const isNested = enclosingAnswers(call.reader).some(({ key }) => key === read.ownKey)
     if (read.failure || gate.shadow || missed.question.regenerate || isNested)
       return { ...waited, lookup: { ...lookup, read } }
@@ -65,7 +71,7 @@ export async function coalesce(call: Call, missed: Miss): Promise<Waited> {
   }
 }
 
-/** They hold the generations, so that nobody waits for an answer that began before a purge. */
+/** The keys include the generations, so that no request waits for an answer that began before a purge. */
 function flightKeys({ ownKey, sharedKey, held: [newest = {}] }: StoreRead): FlightKeys {
   const bound = `${newest.tenantGeneration} ${newest.questionGeneration}`
   return { own: `${ownKey} ${bound} ${newest.principalGeneration}`, shared: sharedKey ? [`${sharedKey} ${bound}`] : [] }
@@ -81,7 +87,7 @@ async function waitFor(
   const { gate, client, report } = call
   report.write({ coalesced: true })
   const outcome = await flight.wait(deadline, client.signal)
-  // What other calls did while this one waited is in the past for its answer.
+  // This request's answer only begins now. Calls that ran during the wait do not count as running alongside it.
   call.began.tick = tick()
   if (client.signal?.aborted) return {}
   const wasLeft = (outcome?.hasLeft ?? flight.hasDied) && Date.now() < deadline
@@ -101,7 +107,7 @@ async function waitFor(
   }
 }
 
-/** The same for two readers who may read the same of these ids. */
+/** Names the subset of `ids` that this reader may read. Two readers with the same subset get the same string. */
 async function viewOf(call: Call, ids: string[]): Promise<string | undefined> {
   const candidates = { sources: ids.map((id): Source => [id, undefined]), count: 0, areIds: true, limit: ids.length }
   const selecting = withReply(call, (reply) => rules.filter(candidates, reply))

@@ -34,7 +34,8 @@ export class Advisor {
   noteMiss(route: string, missed: Missed): void {
     const causes = this.#routes.get(route) ?? new Map<string, number>()
     if (causes === true) return
-    // A route that has once named its sources is set up rightly, though it may name none when its search finds nothing.
+    // A route that has named its sources once is set up correctly. If it names none later, its search found nothing,
+    // and that needs no advice.
     if (missed.hasReceipt) this.#routes.set(route, causes.set(HAS_NAMED_SOURCES, 1))
     const remedy = rules.advise({ ...missed, hasReceipt: causes.has(HAS_NAMED_SOURCES), dialect: this.#dialect })
     if (!remedy || (!causes.has(remedy) && causes.size >= MAX_CAUSES)) return

@@ -26,7 +26,8 @@ export function explain({ gate, reader, policy, report }: Call, { question, read
     ['name', question.asked.request ? '' : report.route],
     ['sources', String(question.sources)],
     ['revisions', JSON.stringify(read.revisions)],
-    // Where people share, another reader explains a miss only if nothing else does.
+    // The `~` marks a weak difference. When entries are shared, a different reader is only reported as the cause of a
+    // miss if nothing else differs.
     [policy.share === 'principal' ? 'reader' : '~reader', JSON.stringify([principalId, groups?.toSorted()])],
   ]
   for (const [name, value] of Object.entries(attributes)) others.push([`attributes.${name}`, JSON.stringify(value)])
@@ -39,7 +40,8 @@ export function explain({ gate, reader, policy, report }: Call, { question, read
     recent.map(({ at, facets }) => [now - at, facets]),
   )
   if (nearMiss && isAsked) report.write({ nearMiss })
-  // One question may rightly be in two prompts, as when a model rewrites it and then answers it.
+  // An app may put one question into two prompts on purpose, first to rewrite it and then to answer it. So advice
+  // mentions how a model call's prompt differed only from the third miss on.
   if (policy.level === 'answer' || recent.length > 1) report.hint({ differs: [], ...nearMiss })
   recentOf(gate).set(key, [{ at: now, facets }, ...recent].slice(0, PER_QUESTION))
 }

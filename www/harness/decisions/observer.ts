@@ -1,6 +1,6 @@
 import type { Decision, Gate, Part } from '../types.ts'
 
-/** Its signal is read only when needed: a request makes one on first use, which takes time. */
+/** Whoever made the request. Read `signal` only when needed: a `Request` creates it on first use, which is slow. */
 export interface Client {
   readonly signal?: AbortSignal | undefined
 }
@@ -14,7 +14,7 @@ export interface Observer<Trace = unknown> {
   decided(decision: Decision, trace: Trace): void
 }
 
-/** Registered, so that an adapter finds it on a gate from another copy of the package too. */
+/** A `Symbol.for`, so that an adapter also finds it on a gate that another copy of the package made. */
 export const OBSERVE = Symbol.for('mayread.observe')
 
 type Observable = { [OBSERVE]?(observer: Observer): void }

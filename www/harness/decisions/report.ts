@@ -69,7 +69,7 @@ export class Report {
     Object.assign(this.#decision, fields)
   }
 
-  /** The lookup of a rephrasing has digests too, but those of the request itself come first. */
+  /** Keeps the first digests, which are the request's own. A later lookup of a rephrasing must not replace them. */
   writeDigests(digests: Decision['digests']): void {
     if (digests) this.#decision.digests ??= digests
   }
@@ -80,9 +80,10 @@ export class Report {
 
   decide(outcome: Decision['outcome'], reason: Reason, error?: unknown): void {
     this.write({ outcome, reason })
-    // A hit may have found no memory to be sent from.
+    // A hit turns into a bypass if there is no memory to send it from, and then it has saved nothing.
     if (outcome !== 'hit') this.dropSaving()
-    // An answer that was reported early, as nobody was reading it, can still be blocked, and that must be heard.
+    // The decision may have been sent early, because nobody was reading the answer. A later block must still be
+    // reported, so allow a second decision.
     if (outcome === 'blocked') this.#isSent = false
     this.writeError(error)
   }
@@ -101,7 +102,7 @@ export class Report {
     if (name !== undefined) this.hint({ name })
   }
 
-  /** Takes the gate's own messages alone: another's could quote a question. */
+  /** Puts an error's message into the decision, but only a `MayreadError`'s. Any other could quote a question. */
   writeError(error: unknown): void {
     if (error instanceof MayreadError) this.write({ detail: error.message })
   }
@@ -126,7 +127,10 @@ export class Report {
     this.send()
   }
 
-  /** From now until `send`, a worker is kept alive. It would otherwise stop with its response, before the answer is stored. */
+  /**
+   * From now until `send`, a worker is kept alive. It would otherwise stop with its response, before the answer is
+   * stored.
+   */
   originStarts(): void {
     this.#originAt = performance.now()
     this.#request.ctx?.waitUntil(

@@ -26,14 +26,20 @@ interface Invocation {
   signal: AbortSignal | undefined
   /** Calls `compute`, with a copy of the input that is its own. */
   compute(context: Context, signal: AbortSignal): unknown
-  /** For a result that is still to be read. Gives the function that says whether its caller got all of it. */
+  /**
+   * Keeps the call open in the enclosing answers while its result is still being read. Gives the function that closes
+   * the call, which is told whether the caller read to the end.
+   */
   keepOpen(): (isReadToEnd: boolean) => void
 }
 
-/** The part of a job that differs between the two kinds. */
+/** The methods of a job that differ between `wrap` and `stream`. */
 type Answering<Made, Result> = Pick<Job<Made, Result>, 'replay' | 'make' | 'deliver'>
 
-/** The function that has each name. The key holds the name alone, so another function would be given its answers. */
+/**
+ * Which function first took each name. A key holds only the name, so a second function with that name bypasses the
+ * cache. It would otherwise be given the first function's answers.
+ */
 const ownersOf = perGate(() => new Map<string, WeakSet<object>>())
 
 const abortSignal: Rule = { test: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' }
@@ -53,7 +59,8 @@ export function cachedFunction<Made, Result>(
   ownersOf(gate).set(fullName, owner)
 
   return async (principal, input, given = {}) => {
-    // An answer that catches this call's error goes on without it, and is poorer than it should be.
+    // An enclosing answer may catch this call's error and go on without the result. `fail` keeps such an incomplete
+    // answer out of the cache.
     let fail = (): void => failEnclosingAnswers(principal)
     let keepOpen = (): (() => void) => () => {}
     try {

@@ -10,9 +10,9 @@ import { abortedBy } from './cached.ts'
 const STAND_IN = ' '.repeat(1024)
 
 /**
- * The chunks of what `start` gives, whose signal aborts if they are not read to their end.
- * A generator resumes in the async context of whoever reads it, so each of its steps runs inside the answer.
- * Chunks that are not JSON wait in `aside`.
+ * Turns the chunks that `start` gives into lines of JSON. The signal that `start` gets aborts if the lines are not read
+ * to their end. A generator resumes in the async context of whoever reads it, so each step is run inside the answer
+ * explicitly. A chunk that is not JSON is put into `aside`, and `STAND_IN` takes its line.
  */
 export function toLines(
   start: (signal: AbortSignal) => unknown,
@@ -35,7 +35,7 @@ export function toLines(
     controller.enqueue(encode(`${typeof json === 'string' ? json : STAND_IN}\n`))
   }
 
-  /** It does not wait, since a generator returns only once its pending step has settled. */
+  /** Does not await the iterator's `return`, because a generator returns only once its pending step has settled. */
   function cancel(reason: unknown): void {
     stopped.abort(reason)
     opening?.then((iterator) => answer.enter(() => iterator.return?.())).catch(() => {})
@@ -66,7 +66,9 @@ export function fromLines(
   aside: unknown[] = [],
 ): Streamed<unknown>['chunks'] {
   const [reader, decoder] = [lines.getReader(), new TextDecoder()]
-  /** Whole lines, the next one last, and the start of the one after those. */
+  /**
+   * The complete lines in reverse order, so that `pop` gives the next one. `begun` is the unfinished line after them.
+   */
   let whole: string[] = []
   let begun = ''
 

@@ -36,7 +36,8 @@ export const wrap = (gate: GateState, name: string, compute: Definition['compute
 function judge(answer: FreshAnswer, value: Bytes): Pieces | Reason {
   if (value.length > answer.call.gate.answerBytes) return answer.doNotStore({ reason: 'answer_too_large' })
   const terms = answer.judge('json', value, { isInOnePiece: true })
-  // A search that found nothing has not failed, and an answer may well be built on it.
+  // An empty value is not stored, but unlike other refusals it leaves the enclosing answers cacheable. A search that
+  // found nothing has not failed.
   if ('reason' in terms) return terms.reason === 'empty_answer' ? terms.reason : answer.doNotStore(terms)
   tell(answer.recipients, termsNote(terms))
   return { own: [value], shared: [value] }

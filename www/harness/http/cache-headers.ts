@@ -5,7 +5,7 @@ import { NEVER_CACHE } from './problem.ts'
 export const cacheStatusOf = ({ isBypassed }: { isBypassed: boolean }): string =>
   `mayread; fwd=${isBypassed ? 'bypass' : 'miss'}`
 
-/** What the rules make of headers that are not those of a route's own answer. */
+/** Has the rules judge headers by themselves, as if they came with a 200 on a route with no options. */
 export const judgeHeaders = (headers: Headers): ResponseVerdict =>
   rules.judgeResponse({ status: 200, headers: linesOf(headers) }, {})
 

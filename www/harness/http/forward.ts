@@ -34,9 +34,11 @@ export async function forward(
   const entryId = !call.gate.shadow && answer.entryId
   if (entryId) origin.headers.set(ENTRY, entryId)
 
-  // A tool, or a receipt in the body, may name the sources at any time. A GET may be a subscription that never sends a chunk.
+  // Decide how long identical requests wait for a source. A tool, or a receipt in the body, may name sources at any
+  // time. A GET must name them at once, because it may be a subscription that never sends a chunk.
   const isLate = origin.namesSourcesLate || route.tools?.length
-  // A part of the receipt may have been about to follow the event that a client hangs up on. `proxyTo` goes on reading for it.
+  // Clients often hang up on the last event, and a receipt line may still follow that event. `proxyTo` keeps its
+  // connection open, so the gate can wait for the line. With any other origin, the answer is dropped.
   const ifReceiptFollows = forwardedBodies.has(origin.response.body ?? {}) ? 'linger' : 'drop'
   const passed = passOn(answer, {
     chunks: body,

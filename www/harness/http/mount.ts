@@ -17,7 +17,7 @@ export interface Mount {
   isOuterCacheHeader(name: string): boolean
 }
 
-/** Registered, so that an adapter finds it on a gate from another copy of the package too. */
+/** A `Symbol.for`, so that an adapter also finds it on a gate that another copy of the package made. */
 export const MOUNT = Symbol.for('mayread.mount')
 
 /** `gate.handler` for an adapter: checks the options once, and takes `identify` and the origin with each request. */

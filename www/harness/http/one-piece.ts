@@ -13,10 +13,11 @@ const READ_MS = RUNTIME || 'process' in globalThis ? 0 : 100
 export const forwardedBodies = new WeakMap<object, boolean>()
 
 /**
- * Whether a response has a declared length, or was whole when the origin returned it, as one made of a string is.
+ * Whether a response has a declared length, or was complete when the origin returned it, as one made from a string is.
  *
- * No runtime says so. But such a body is a byte stream, which one that an app writes to is not, and all of it can be
- * read in one piece before a timer fires, which is not so of one that is still coming from another server.
+ * No runtime tells that directly, so two signs are used. A fixed body is a byte stream, while a stream that an app
+ * writes to usually is not. And a fixed body can be read to its end before a timer fires, while one that is still
+ * coming from another server cannot.
  */
 export async function isInOnePiece(response: Response, limit: number): Promise<boolean> {
   const { headers } = response

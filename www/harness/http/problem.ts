@@ -75,7 +75,7 @@ export function isResponse(value: unknown): value is Response {
   try {
     return Object.prototype.toString.call(value) === '[object Response]'
   } catch {
-    // A proxy that cannot be read is a malformed principal.
+    // A JavaScript `Proxy` may throw here. It is then treated as a principal, and refused as a malformed one.
     return false
   }
 }

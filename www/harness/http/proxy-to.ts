@@ -39,7 +39,8 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
     target.search = search
 
     const { headers, droppedNamed } = endToEnd(request.headers)
-    // A dropped header may be in the key, and the answer would then be to another question.
+    // A header that `Connection` named has been dropped, but may be in the key. The service then answers a different
+    // request from the one that the key describes, so its answer must not be stored.
     if (droppedNamed) context?.noStore()
     headers.delete('host')
     headers.delete('expect')
@@ -49,7 +50,7 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
     // workerd hands over the body of a GET, which `fetch` refuses to send.
     const body = method === 'GET' || method === 'HEAD' ? null : request.body
     if (body === null) headers.delete('content-length')
-    // workerd's `fetch` ignores the signal of an incoming request, but not one that follows it.
+    // workerd's `fetch` ignores the signal of an incoming request, so the abort is relayed through a new controller.
     const hangUp = new AbortController()
     const abort = (): void => hangUp.abort(request.signal.reason)
     if (request.signal.aborted) abort()
@@ -77,9 +78,10 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
     }
     const replied = endToEnd(response.headers).headers
     const { hasTrailer, follows } = judgeHeaders(response.headers)
-    // The gate has to learn that the receipt in the header, if there is one, is not all of it.
+    // `Trailer` was dropped as hop-by-hop. Put it back, so that the gate knows that it has not seen the whole receipt.
     if (hasTrailer) replied.set('trailer', RECEIPT)
-    // A part may follow the last event, on which clients hang up. The gate cancels the body once it has no use for it.
+    // Clients often hang up on the last event, and a receipt line may follow that event. So a hang-up does not abort
+    // this fetch. The gate cancels the body itself once it has no use for it.
     if (context && follows) request.signal.removeEventListener('abort', abort)
     const { status, statusText } = response
     const passed = new Response(await decodedBody(response, replied), { status, statusText, headers: replied })
@@ -88,7 +90,10 @@ export function proxyTo(url: string | URL): (request: Request, context?: { noSto
   }
 }
 
-/** An older workerd refuses every request that is to pass its shared cache by, which is no fault of the service. */
+/**
+ * An older workerd rejects every request with `cache: 'no-store'`. Report that as a mistake in the set-up, and not as a
+ * failure of the service.
+ */
 function checkRuntime(url: URL): void {
   try {
     new Request(url, { cache: 'no-store' })
@@ -106,8 +111,9 @@ function whyNoReply(error: unknown): string {
 }
 
 /**
- * No redirect is followed. Node's `fetch` keeps a copy of all that it sends, unless a redirect is an
- * error and there is no window. So there a redirect in reply to a body that may be long gives 502.
+ * The options that keep `fetch` from following a redirect. Node's `fetch` keeps a copy of the whole request body,
+ * unless it is given `redirect: 'error'` and `window: null`. So on Node a body that may be long is sent with those
+ * options, and a redirect in reply to it becomes a 502.
  */
 function redirects(body: Request['body'], headers: Headers): RequestInit {
   const short = body === null || Number(headers.get('content-length') ?? Number.NaN) <= COPIED_BYTES

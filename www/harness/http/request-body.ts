@@ -4,7 +4,10 @@ import type { GateState } from '../call/call.ts'
 import type { Bypass } from '../lookup/question.ts'
 import { copyOf, following } from './copy.ts'
 
-/** A declared length is counted before its bytes come, as long as no more than this share of the memory is in use. */
+/**
+ * A long body is read in one call, with its declared length reserved in advance, only if the budget's use stays within
+ * this fraction. Otherwise it is counted chunk by chunk.
+ */
 const SHARE_AHEAD = 0.25
 
 export interface ReadBody {
@@ -23,7 +26,7 @@ export async function readBody(
 ): Promise<ReadBody> {
   const { requestBytes: limit, budget } = gate
   if (declared > limit) return bypassed('request_too_large')
-  // The origin needs these bytes, so a claim that is evicted only stops counting them.
+  // The origin needs these bytes, so evicting the claim frees nothing. The budget just stops counting them.
   const claim = { evict() {} }
   const giveBack = (): void => budget.set(claim, 0)
   const counted = (body: Bytes): ReadBody => {

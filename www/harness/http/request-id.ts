@@ -17,7 +17,7 @@ const HEADERS = [
 export function requestIdOf(headers: Headers): string | undefined {
   for (const name of HEADERS) {
     const value = headers.get(name)
-    // Of `00-TRACE-SPAN-01`, a tracing service is searched by the second part.
+    // A `traceparent` looks like `00-TRACE-SPAN-01`. Tracing services are searched by its `TRACE` field.
     const id = name === 'traceparent' ? value?.split('-')[1] : value
     if (id) return id.slice(0, MAX_LENGTH)
   }

@@ -27,8 +27,9 @@ export async function readRequest(call: Call, request: Request, settings: RouteS
   // workerd gives even a GET a body, if it declares one. Asking a POST for its stream would slow its reading.
   const hasBody = method === 'POST' || (declared !== 0 && Boolean(request.body))
   const asked = { request: headOf(request, hasBody, credentialHeaders.get(request)) }
-  // A request that its head keeps out of the cache is passed on as it comes, and not shown to the user's functions.
-  // A short POST is simply read first, which saves a call to the rules.
+  // Judge the method, URL and headers first. If those already mean a bypass, the body is passed on unread, and `key`
+  // and `cacheIf` never see it. A short request with neither function is judged once, with its body, to save a call to
+  // the rules.
   const isShort = !hasBody || (method === 'POST' && declared <= Math.min(SHORT_BYTES, call.gate.requestBytes))
   const early = !isShort || settings.key || settings.cacheIf ? judgeQuestion(call, settings, asked) : undefined
   if (early?.kind === 'bypass') return { question: early }

@@ -8,7 +8,10 @@ const FAILURES_IN_A_ROW = 8
 const MIN_PAUSE_MS = 1000
 const MAX_PAUSE_MS = 30_000
 
-/** Bounds the calls to a store that are under way, and leaves it alone while it keeps failing, but for a probe now and then. */
+/**
+ * A circuit breaker for a store. It limits how many calls are under way at once. While the store keeps failing, calls
+ * fail without reaching it, except for a probe now and then.
+ */
 export class Breaker {
   readonly #turns: Turns
   #failures = 0
@@ -28,7 +31,8 @@ export class Breaker {
     } finally {
       end?.()
     }
-    // With no pause at all, a loop of calls would keep the store's client from ever reconnecting.
+    // Yield to the event loop before failing. Otherwise a loop of failing calls would never let the store's client
+    // reconnect.
     await new Promise((resolve) => setTimeout(resolve))
     throw new MayreadError('store_failed', 'the store keeps failing, and is left alone for now')
   }

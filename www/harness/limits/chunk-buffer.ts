@@ -3,12 +3,15 @@ import { MayreadError } from '../error.ts'
 import type { Claim, MemoryBudget } from './memory-budget.ts'
 
 const EMPTY: Bytes = new Uint8Array()
-/** So little is held back even when there is no room, so that a short reply or line gets through. */
+/** A buffer may hold this many bytes even when the budget is used up, so that a short reply or line gets through. */
 const ALWAYS_FITS = 4096
 
 export const noRoom = (): MayreadError => new MayreadError('buffer_full', 'limits.bufferBytes is used up')
 
-/** Chunks in one buffer, counted in a budget if there is one. As a list, a million chunks of one byte would take far more memory. */
+/**
+ * Chunks in one buffer, counted in a budget if there is one. As a list, a million chunks of one byte would take far
+ * more memory.
+ */
 export class ChunkBuffer implements Claim {
   /** Set when the budget has taken its bytes away. */
   isLost = false

@@ -5,13 +5,13 @@ import { tick } from './tick.ts'
 const MAX_FLIGHTS = 4096
 
 /**
- * Work that one request does and others wait for. It holds plain data alone, and every wait has
- * a timer of its own: in workerd a request can die without a word, and cannot share its I/O.
+ * Work that one request does and others wait for. In workerd a request can die without notice, and cannot use another
+ * request's I/O. So a flight holds only plain data, and each waiter sets its own timer.
  */
 export class Flight<T> {
   /** The tick at which it ended. */
   endedAt = Number.POSITIVE_INFINITY
-  /** Its request is taken for dead at this time, unless it has moved it on by then. */
+  /** The waiters take the working request for dead at this time. A request that is alive keeps moving the time on. */
   aliveUntil: number
   /** Nobody begins to wait for it after this time. */
   readonly openUntil: number
@@ -34,7 +34,7 @@ export class Flight<T> {
     this.#waiters.clear()
   }
 
-  /** Wakes any waiter that is left, and from now on gives `kept` in place of the result. */
+  /** Wakes any remaining waiters with `kept`, which also replaces the result for anyone who asks later. */
   end(kept?: T): void {
     this.deliver(kept)
     this.endedAt = Math.min(this.endedAt, tick())
@@ -68,7 +68,10 @@ export class Flight<T> {
 export class Flights<T> {
   readonly #byKey = new LRUCache<string, Flight<T>>({ max: MAX_FLIGHTS })
 
-  /** The flight whose work a read that began at `since` may have missed: it goes on, or ended later. */
+  /**
+   * The flight under `key`, if it is still going or ended after the tick `since`. A store read that began at `since`
+   * may have missed what such a flight wrote.
+   */
   find(key: string, since: number): Flight<T> | undefined {
     const flight = this.#byKey.get(key)
     return flight && flight.endedAt > since && Date.now() < Math.min(flight.aliveUntil, flight.openUntil)

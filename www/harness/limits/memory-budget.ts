@@ -1,7 +1,7 @@
 /** When room is short, a claim that nobody has used for this long loses it. In workerd, its request may have died. */
 const IDLE_MS = 60_000
 
-/** Past this many, room counts as short, since each claim also takes memory that its bytes do not show. */
+/** With this many claims, idle ones are evicted even if the bytes fit, because each claim has some overhead too. */
 const MANY_CLAIMS = 10_000
 
 /** Where the proxy finds a gate's budget, for the bodies that it holds itself. */
@@ -40,7 +40,7 @@ export class MemoryBudget {
   set(claim: Claim, bytes: number): void {
     const [held, now] = [this.#claims.get(claim), Date.now()]
     this.#used += bytes - (held?.bytes ?? 0)
-    // A stream says this for each chunk, which is far more often than its place in the order needs.
+    // A stream calls this for every chunk. Moving its claim to the end of the order once a second is enough.
     if (held && bytes > 0 && Math.abs(now - held.usedAt) < 1000) {
       held.bytes = bytes
     } else {

@@ -1,5 +1,6 @@
-// An entry is bound to a random generation of its tenant, of its question and, if private, of its principal. A purge replaces one.
-// No generation is ever written twice, not even to extend its life: that could undo a purge.
+// A generation is a random value in the store. Each entry records the generation of its tenant, of its question and, if
+// it is private, of its principal, and is valid only while those are unchanged. A purge replaces one of them. The same
+// generation is never written twice, not even to extend its life, because that write could undo a purge.
 import { type Bytes, randomBytes } from '../bytes.ts'
 import { type Call, type GateState, perGate } from '../call/call.ts'
 import { MayreadError } from '../error.ts'
@@ -11,7 +12,10 @@ import * as copy from '../wasm/copy.ts'
 import { type Level, rules } from '../wasm/rules.ts'
 import type { StoreRead } from './snapshot.ts'
 
-/** A generation that expires ends its entries early. At this many TTLs, that costs them a twentieth of their life. */
+/**
+ * How many TTLs a generation lives. When it expires, its entries end early. At ten TTLs, an entry loses a twentieth of
+ * its life on average.
+ */
 const LIFETIME_IN_TTLS = 10
 const NAMES = ['tenantGeneration', 'principalGeneration', 'questionGeneration'] as const
 
@@ -25,7 +29,8 @@ export async function purge(gate: GateState, given: unknown): Promise<void> {
   // An answer that was not stored has `entryId: undefined`, which must not pass for a purge of its whole tenant.
   if ('entryId' in (given as object)) target.entryId ??= ''
   const [key, replyKey] = rules.purgeKeys(target, gate.records.idSecrets()) as [string, string?]
-  // No model reply from before a purge by entry may come back into that answer, however long the reply is kept.
+  // The new generation also keeps older model replies out of this question's next answers. So it is kept for the
+  // longest TTL that a reply can have.
   if (target.entryId !== undefined) return purgeQuestion(gate, key, MAX_TTL_SECONDS)
   // The replies go first, or a new answer could be made from an old one in between.
   if (replyKey) await replace(gate, replyKey, newGeneration(), lifetime(0, 'model'))
@@ -36,7 +41,7 @@ export function purgeQuestion(gate: GateState, key: string, seconds = lifetime(g
   return replace(gate, key, newGeneration(true), seconds)
 }
 
-/** It tries the store even while other calls leave that alone. */
+/** Writes the new generation. It goes around the breaker, so a purge is tried even while the store keeps failing. */
 async function replace(gate: GateState, key: string, generation: Bytes, seconds: number): Promise<void> {
   await callPart({ gate, isPatient: true }, 'store', () => gate.records.purge(key, generation, seconds))
 }
@@ -52,15 +57,19 @@ export async function withGenerations(call: Call, read: StoreRead): Promise<Stor
   const ensure = async (name: (typeof NAMES)[number], position: number): Promise<void> => {
     if (isLacking[position]) newest[name] = await mint(call, read.keys[name], read.tick)
   }
-  // It waits for all of them, or the next request could join one that is bound to fail.
+  // Wait for every write, even after one has failed. Otherwise the next request could join a write that is about to
+  // fail.
   const failed = (await Promise.allSettled(NAMES.map(ensure))).find((it) => it.status === 'rejected')
   return failed ? { ...read, failure: failed.reason } : read
 }
 
-/** Requests that miss the same generation at once share one, or each would end the others' entries. */
+/**
+ * Writes a generation that the store lacks. Requests that lack the same one at the same time share one write. If each
+ * wrote its own, it would end the entries of the others.
+ */
 async function mint(call: Call, key: string, since: number): Promise<Bytes> {
   const { gate } = call
-  // A write may wait for its turn as long as it may take.
+  // A write may wait `timeoutMs` for its turn at the store, and then take `timeoutMs` more.
   const longestMs = 2 * gate.timeoutMs
   const other = mintsOf(gate).find(key, since)
   if (other) {
@@ -82,6 +91,9 @@ async function mint(call: Call, key: string, since: number): Promise<Bytes> {
 
 const newGeneration = (isQuestionPurge = false): Bytes => randomBytes(rules.generationLength(isQuestionPurge))
 
-/** Replies with different TTLs have their tenant's generation in common, so a short one must not cut it short. */
+/**
+ * How long the store keeps a generation, in seconds. All of a tenant's model replies share one generation, whatever
+ * their TTLs. So it lives at least as long as the default TTL needs, even if a call with a short TTL writes it.
+ */
 const lifetime = (ttlSeconds: number, level: Level = 'answer'): number =>
   LIFETIME_IN_TTLS * Math.max(level === 'model' ? REPLY_TTL_SECONDS : 1, Math.ceil(ttlSeconds))

@@ -1,5 +1,5 @@
 // From a question to a released answer. `question.ts` says what counts of a request, `snapshot.ts` reads the store, and
-// this file has the rules judge what was there. After a miss comes `explain.ts`.
+// this file has the rules judge what was there. After a miss, `../decisions/explain.ts` says what set it apart.
 import type { Bytes } from '../bytes.ts'
 import type { Call } from '../call/call.ts'
 import { isRulesFailure, type MayreadError } from '../error.ts'
@@ -21,7 +21,7 @@ export interface Hit {
   /** Empty if nobody has a use for it. */
   receipt: Receipt
   cost: Cost | undefined
-  /** The key of its question's generation, by which it can be ended. */
+  /** The key of its question's generation. Replacing that generation purges the entry. */
   generationKey: string
   /** It is the answer to a rephrasing. */
   isSimilar?: boolean
@@ -42,8 +42,8 @@ type Refused = Extract<LookupVerdict, { reason: Reason }>
 export type Handover = NonNullable<LookupOptions['handover']>
 
 /**
- * The one way from a stored answer to a reader. A part's failure is a miss: an error this early
- * would tell the client that an entry exists.
+ * The only way for a stored answer to reach a reader. If a part fails, the result is a miss and not an error. The
+ * authorizer is only asked when an entry exists, so an error here would tell the client that there is one.
  */
 export async function lookUp(call: Call, question: Question, handover?: Handover): Promise<Hit | Miss> {
   const { policy, report } = call
@@ -72,7 +72,9 @@ export async function lookUp(call: Call, question: Question, handover?: Handover
   }
 }
 
-/** Has the rules find the live entries, asks about their sources, and cuts out the answer that the release rule frees. */
+/**
+ * Has the rules find the live entries, asks about their sources, and cuts out the answer that the release rule frees.
+ */
 async function findAnswer(
   call: Call,
   question: Question,

@@ -61,7 +61,7 @@ export function judgeQuestion(
   }
 }
 
-/** A model's reply has none, since a change that matters to it changes its prompt. */
+/** The revisions that go into the key. A model's reply has none: any change that matters to it changes its prompt. */
 export const revisionsOf = ({ gate, policy }: Call): Call['gate']['revisions'] =>
   policy.level === 'answer' ? gate.revisions : []
 

@@ -51,7 +51,10 @@ export async function readStore(call: Call, question: Question): Promise<StoreRe
   return read
 }
 
-/** All that a miss needs. A refused record may be megabytes, and a miss lasts as long as a model takes. */
+/**
+ * Keeps the generations and drops the records. A miss lasts as long as the model takes, and should not hold a refused
+ * record, which may be megabytes, for that long.
+ */
 export function generationsIn({ tenantGeneration, principalGeneration, questionGeneration }: Held): Held {
   return { tenantGeneration, principalGeneration, questionGeneration }
 }

@@ -2,8 +2,8 @@ import type { Bytes } from '../bytes.ts'
 import { rules } from '../wasm/rules.ts'
 
 /**
- * Replays a streamed reply one event or one line at a time, and gives `onEnd` the part that was read. A reader may stop halfway, and
- * what it makes of half a reply must not be stored.
+ * Replays a streamed reply one event or one line at a time, and gives `onEnd` the bytes that were read. The app may
+ * stop halfway, and an answer that it builds from half a reply must not be stored.
  */
 export function eventByEvent(
   reply: Bytes,

@@ -1,5 +1,5 @@
-// `gate.modelFetch`. Each call of the `fetch` that it gives is a job for the pipeline, in `job.ts`. `request.ts` reads what
-// is asked, and `outer.ts` tells the answers that the call runs for.
+// `gate.modelFetch`. Each call of the `fetch` that it gives is a job for the pipeline, in `job.ts`. `request.ts` reads
+// the call's arguments, and `outer.ts` reports the call to the answers that enclose it.
 import type { GateState, Policy } from '../call/call.ts'
 import { readerOf } from '../call/reader.ts'
 import { anything, callback, checkOptions, flag, oneOf, type Rule } from '../options.ts'

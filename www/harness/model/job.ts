@@ -53,7 +53,7 @@ export class ModelJob implements Job<Response, Response> {
   readonly policy: Policy
   readonly #gate: GateState
   readonly #settings: ModelSettings
-  /** As they were when the call was made. A tool may add to the caller's list meanwhile. */
+  /** The option `sources`, copied when the call was made. A tool may add to the caller's list while the call runs. */
   readonly #given: unknown[]
   #sources: Source[] = []
   #outer = new OuterAnswers()

@@ -7,7 +7,7 @@ import type { ModelReply, Refusal, Source, Terms } from '../wasm/rules.ts'
 
 const CALL_ID = 'modelFetch'
 
-/** The answers that a model call runs for, if there are any. */
+/** The answers that enclose a model call, if there are any. */
 export class OuterAnswers {
   readonly #answers: OpenAnswer[]
   /** Those answers, and the lists of recent sources. */
@@ -29,7 +29,10 @@ export class OuterAnswers {
     return { ...question, regenerate, outerGenerations }
   }
 
-  /** The sources that the answer lacks count as used. Those that it has keep their versions. */
+  /**
+   * Tells the enclosing answers the prompt's sources. An id that the innermost answer already has is skipped, so that
+   * it keeps the version that it was recorded with.
+   */
   tellSources(sources: Source[], isAllowed: boolean): void {
     for (const { promptIds } of this.#answers) for (const [id] of sources) promptIds.add(id)
     const used = sources.filter(([id]) => !this.#answers.at(-1)?.sources.usedIds.has(id))
@@ -37,7 +40,9 @@ export class OuterAnswers {
     if (used.length > 0) tell(this.recipients, { receipt, isAllowed, isReceipt: true })
   }
 
-  /** `generationKey` ends the reply, should one of the answers throw. */
+  /**
+   * Tells the enclosing answers that they use this reply. If one of them fails, it purges the reply by `generationKey`.
+   */
   tellReply(generationKey: string | undefined, terms: Terms): void {
     for (const { replies, sources } of this.#answers) {
       if (generationKey) replies.add(generationKey)
@@ -55,13 +60,16 @@ export class OuterAnswers {
     this.#calls.began(CALL_ID)
   }
 
-  /** It counts once, and for a call that has begun. */
+  /** Reports how the call ended. It does nothing before `callBegins`, or when it is called a second time. */
   callEnds(reply: ModelReply | Refusal): void {
     this.#calls?.fetched(CALL_ID, reply)
     this.#calls = undefined
   }
 
-  /** Also for an endpoint whose replies are not judged, such as embeddings. The answer may be a fallback. */
+  /**
+   * Keeps the enclosing answers out of the cache, since the app may go on with a fallback text. This holds even for an
+   * endpoint whose replies the gate does not judge, such as embeddings.
+   */
   callFails(refusal: Refusal): void {
     if (this.#calls) this.callEnds(refusal)
     else for (const { sources } of this.#answers) sources.add(refusalNote('nested_failed'))

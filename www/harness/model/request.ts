@@ -9,10 +9,13 @@ import type { WorkerContext } from '../types.ts'
 /** In `init`, what the proxy knows of a request that it was sent. No user can give it. */
 export const PROXIED = Symbol.for('mayread.proxied')
 
-/** `url` is the provider's, where the request's own is the proxy's. */
+/** `url` is the provider's URL. The request's own URL is that of the proxy. */
 type Init = RequestInit & { [PROXIED]?: { url: string; ctx: WorkerContext | undefined } }
 
-/** The arguments of one call of `fetch`. They go to the provider as they came, unless a body has to be read from a `Request`. */
+/**
+ * The arguments of one call of `fetch`. They go to the provider as they came, unless a body has to be read from a
+ * `Request`.
+ */
 export class ModelRequest {
   readonly url: URL
   readonly headers: Headers

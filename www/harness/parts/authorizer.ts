@@ -24,8 +24,9 @@ export async function ask(caller: Asker, ids: string[]): Promise<Reply> {
 }
 
 /**
- * The current versions of an answer's sources, from those who keep them. No answer is released on this reply.
- * For a receipt that has versions, the authorizer may be one that has not been asked yet.
+ * Gets the current versions of an answer's sources before it is stored, from the catalog or the authorizer. No answer
+ * is released on this reply. If the receipt has versions and there is no catalog, the authorizer is asked even though
+ * it has given no version so far, because this may be the first call to it.
  */
 export async function askVersions(caller: Asker, ids: string[], hasVersions: boolean): Promise<Reply> {
   const { authorizerKeepsVersions, catalog } = caller.gate
@@ -40,7 +41,7 @@ async function askCatalog(caller: Asker, ids: string[]): Promise<unknown> {
   return catalog && callPart(caller, 'catalog', (io) => catalog(caller.reader.principal, [...ids], io))
 }
 
-/** Nonsense is a failure, so that it is not taken for a denial. */
+/** Copies what `authorize` and `catalog` gave. A malformed reply throws, so that it is not mistaken for a denial. */
 function copyReply({ gate, reader }: Asker, ids: string[], allowed: unknown, listed: unknown): Reply {
   function copied<T>(part: 'authorize' | 'catalog', read: () => T): T {
     try {
@@ -61,7 +62,7 @@ function copyReply({ gate, reader }: Asker, ids: string[], allowed: unknown, lis
 function copyGrants(ids: string[], allowed: unknown): Pick<Reply, 'granted' | 'versions'> {
   const versions: Reply['versions'] = []
   const idOf = (item: unknown): unknown => {
-    // An item with any other field is refused: `allowed: false` could be one.
+    // An item with any other field is refused. Otherwise `{ id, allowed: false }` would count as a grant.
     if (!copy.isObject(item) || unknownName(item, { id: true, version: true })) return item
     const [id, version] = [item.id, copy.version(item.version)]
     if (version !== undefined) versions.push([copy.text(id), version])

@@ -1,5 +1,5 @@
-// A part is a function or an object that the user has given to the gate, such as `authorize` or the store. This file calls
-// one within its deadline. The other files here check what each kind of part gives back.
+// A part is a function or a store that the user has given to the gate, such as `authorize`. This file calls a part
+// within its deadline. The other files here check what each kind of part gives back.
 
 import type { Caller } from '../call/call.ts'
 import { MayreadError } from '../error.ts'

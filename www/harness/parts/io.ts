@@ -10,8 +10,8 @@ export class PartIo implements Io<unknown> {
   #controller: AbortController | undefined
   #unfollow: (() => void) | undefined
 
-  // An own property, so that `{ ...io }` has it. One getter serves all: a new one for each call
-  // would keep its whole request alive until a full collection.
+  // `signal` is an own property, so that `{ ...io }` copies it. All instances share this getter, because a new closure
+  // for each call would keep its whole request alive until a full garbage collection.
   static readonly #SIGNAL = {
     enumerable: true,
     get(this: PartIo): AbortSignal {

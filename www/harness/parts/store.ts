@@ -1,4 +1,5 @@
-// Every call to the store but a purge goes through here, so that it has a time limit and spares a store that is failing.
+// Every call to the store but a purge goes through here, so that it has a time limit and spares a store that is
+// failing.
 import type { Bytes } from '../bytes.ts'
 import type { Caller } from '../call/call.ts'
 import type { BySecret, Named } from '../store/records.ts'

@@ -1,6 +1,7 @@
-// Collecting and checking a receipt. Whatever the gate is told of an answer's sources is a note. `recipients.ts` finds the
-// answers that a note is for, this file adds it to each one's state, and `check.ts` puts new sources to the authorizer.
-// When the answer ends, `guards.ts` adds the sources that may be its own, though nothing ties them to it.
+// Collecting and checking a receipt. Whatever the gate is told of an answer's sources is a note. `recipients.ts` finds
+// the answers that a note is for, this file adds the note to each answer's state, and `check.ts` asks the authorizer
+// about new sources. When the answer ends, `guards.ts` adds the sources of the same person's other recent calls, since
+// the answer may have used those too.
 import { MayreadError, rulesFailure } from '../error.ts'
 import type { Reason } from '../types.ts'
 import {
@@ -37,7 +38,10 @@ export class SourceAccumulator {
   readonly #guards = new Map<string, Source>()
   readonly #withheld = new Set<string>()
   readonly #withheldGuards = new Set<string>()
-  /** Until the answer ends. Work that an origin leaves running keeps this object alive, and must not keep its request. */
+  /**
+   * Cleared when the answer ends. Work that the origin leaves running keeps this accumulator alive, and this callback
+   * would keep the whole request alive with it.
+   */
   #onChange: ((state: AnswerState) => void) | undefined
   #wake: (() => void) | undefined
 
@@ -128,7 +132,10 @@ export class SourceAccumulator {
     })
   }
 
-  /** No rule can say what the lost notes held, so the safest state takes the place of its verdict. */
+  /**
+   * The rules have failed, so nobody knows what the pending notes said. Sets the safest state by hand: the answer is
+   * blocked, and is not stored.
+   */
   #fail(step: Step, error: unknown): void {
     this.hasLostNote = false
     this.unchecked.clear()

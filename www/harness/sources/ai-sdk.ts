@@ -1,5 +1,5 @@
-// Versions 6 and 7 of the AI SDK report each call to the objects in a global list, in the caller's async context. So their
-// calls are watched with no code from the user, and without importing the SDK.
+// Versions 6 and 7 of the AI SDK report each call to the objects in a global list, in the caller's async context. So
+// their calls are watched with no code from the user, and without importing the SDK.
 import { LRUCache } from 'lru-cache'
 import type { Watcher } from './watcher.ts'
 
@@ -36,7 +36,10 @@ interface ModelCall extends SdkEvent {
 const WRITING = /^ai\.(generate|stream)(Text|Object)$/
 
 function integrationFor({ began, report, ended }: Watcher): object {
-  /** What each call's latest step has written. A call that nobody reads to its end never leaves by itself. */
+  /**
+   * What each call's latest step has written. The cache is bounded, because the SDK sends no end event for a stream
+   * that nobody reads to its end.
+   */
   const written = new LRUCache<string, { text: string; isStreamed: boolean }>({ max: 4096 })
 
   function read({ type, toolName, providerExecuted, dynamic }: Content): void {
@@ -87,7 +90,7 @@ function integrationFor({ began, report, ended }: Watcher): object {
         see(content)
         controller.enqueue(content)
       }
-      // In place, as the SDK knows its result by identity.
+      // Replace the stream on the same object, because the SDK recognises its result by identity.
       if (result.stream) result.stream = result.stream.pipeThrough(new TransformStream({ transform }))
       return result
     },
@@ -96,7 +99,7 @@ function integrationFor({ began, report, ended }: Watcher): object {
 
 let integration: object | undefined
 
-/** For each fresh answer, since an app may have replaced the list. */
+/** Adds the gate's listener to the SDK's global list. It runs for each fresh answer, as an app may replace the list. */
 export function watchAiSdk(watcher: Watcher): void {
   const globals = globalThis as { AI_SDK_TELEMETRY_INTEGRATIONS?: object[] }
   integration ??= integrationFor(watcher)

@@ -25,7 +25,10 @@ export async function startTracking(): Promise<void> {
   if (storage === undefined) storage = Found ? new Found() : null
 }
 
-/** Until an answer has begun, no call can be inside one, so nothing is lost by not tracking. */
+/**
+ * `false` only once the runtime is known to lack `AsyncLocalStorage`. Before the first answer begins it is `true`,
+ * because no call can be inside an answer yet.
+ */
 export const isTracked = (): boolean => storage !== null
 
 export const current = (): unknown => storage?.getStore()

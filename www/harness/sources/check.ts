@@ -14,14 +14,15 @@ export async function checkSources(call: Call, sources: SourceAccumulator): Prom
     while (sources.needsCheck && !block) {
       const [reason, ids] = [sources.state.block, [...sources.unchecked]]
       if (reason) block = { reason, error: errorOf(sources) }
-      // The state of an answer that has ended takes no reply, and its client has gone.
+      // An answer that has ended ignores the authorizer's reply, so this loop would never finish. Its client has gone.
       else if (!sources.isOpen) throw new MayreadError('aborted', 'the answer ended before its sources were checked')
       else await check(call, sources, ids)
     }
   } catch (error) {
     block = { reason: (error as Failure).code, error }
   }
-  // A client that hangs up cuts the body short, and any receipt in it, through no fault of the origin or the authorizer.
+  // A client that hangs up cuts the body short, and any receipt in it, through no fault of the origin or the
+  // authorizer.
   return block && block.reason !== 'source_unreadable' && call.client.signal?.aborted
     ? { ...block, reason: 'aborted' }
     : block

@@ -70,7 +70,7 @@ function copyCandidates<Candidate>(
     } catch (cause) {
       throw invalid('filter: id or version threw for one of the candidates', cause)
     }
-    // Denied like other malformed ids, serial keys would look like a search that found nothing.
+    // A numeric id, such as a serial key, throws. If it were just denied, the search would seem to have found nothing.
     if (copy.isNumeric(read[0]))
       throw invalid('candidates has a number as an id. An id is a string: convert it with String(id)')
     return [copy.text(read[0]), copy.version(read[1])]

@@ -1,6 +1,7 @@
 // Suppose Ann's answer searches through a job queue, or is handed a search that her route began. The gate cannot tell
-// that the search belongs to that answer. So it lists what it allows Ann, and when an answer of hers ends, all that was
-// listed since shortly before it began guards that answer.
+// that the search belongs to that answer. So the gate keeps a list of the documents that it recently allowed Ann. When
+// an answer of hers ends, every document listed since shortly before that answer began becomes a guard: a later hit is
+// checked against it as if it were a source.
 
 import type { Asker } from '../call/call.ts'
 import { type Moment, tick } from '../limits/tick.ts'
@@ -20,17 +21,26 @@ export interface Surroundings {
   isOwned: boolean
 }
 
-/** One call, as the lists of sources know it. It lists the notes that it is told, and finds the guards of its answer. */
+/**
+ * One call's link to the lists of recent sources. It adds the call's notes to the lists, and finds the guards of the
+ * call's own answer in them.
+ */
 export class Listing {
   /** The functions and routes that it runs in, from the outermost to its own. */
   readonly names: string[]
-  /** Present if a queue may have put it inside the wrong answer. It has the names that hold even then. */
+  /**
+   * The `names` that are certain. A shared queue may run a call in the async context of the wrong answer, and the names
+   * of that answer are left out here. `undefined` if all of `names` are certain.
+   */
   readonly sureNames: string[] | undefined
-  /** What has been allowed within its answer. That guards the calls inside the answer. */
+  /** The sources that were allowed inside this call's answer. They guard the other calls inside that answer. */
   readonly own = new SourceList()
   readonly #asker: Asker
   readonly #outer: Listing[]
-  /** A request that is in no other answer. What it sends goes to a client, and not into a later answer. */
+  /**
+   * Whether this is an HTTP request that is known to be inside no other answer. Its result goes to a client, and not
+   * into a later answer.
+   */
   readonly isForClient: boolean
 
   /** `name` is that of its function or route. `gate.filter` has none. */
@@ -41,7 +51,8 @@ export class Listing {
     this.#asker = { gate, reader }
     this.#outer = joined
     this.names = [...(joined.at(-1)?.names ?? []), ...named]
-    // A function that calls itself may have been called by any of its own calls.
+    // If the call seems to run inside a function of the same name, another call of that function may be its real
+    // caller. Its name is then left out, so that its sources guard those calls too.
     const isOwnCaller = !isTracked() || around.some(({ names }) => names.at(-1) === name)
     this.sureNames = sureOuter && [...sureOuter, ...(isOwnCaller ? [] : named)]
     this.isForClient = isRequest && joined.length === 0 && !isUnsure
@@ -54,9 +65,11 @@ export class Listing {
       peopleOf(gate).add(reader.identity, { names, isWhileOpen }, receipt, moment)
     // That a call failed or must not be stored says nothing of an answer that begins later.
     const isFailure = receipt.terms?.refusal === 'nested_failed' || receipt.terms?.refusal === 'no_store'
-    // A step that has lost its async context may still use the `filter` of the request that it runs for.
+    // The sources of a request that goes to a client are listed only if `filter` or a hit allowed them. A step of
+    // another open answer may have lost its async context, and still be using this request's `filter`.
     if (isAllowed || !this.isForClient) list(this.names, isFailure || this.isForClient)
-    // Nor does it keep out another call of the same function, which may be a waiter that has taken its place.
+    // List the note under the certain names too, for the answers that are open now. A failure with no certain name is
+    // skipped: it would keep out other calls of the same function, such as a waiter that has taken over.
     if (this.sureNames && !(isFailure && this.sureNames.length === 0)) list(this.sureNames, true)
     for (const { own, names } of isFailure ? [] : [...this.#outer, this]) {
       own.add({ names: this.names.slice(names.length), isWhileOpen: false }, receipt, moment)

@@ -56,7 +56,7 @@ export class ModelCalls implements Watcher {
     try {
       verdict = rules.judgeModelEvent(event, about, this.#route)
     } catch {
-      // A library swallows what its listeners throw, so a failure here has to refuse the answer itself.
+      // A library swallows what its listeners throw. So the verdict stays `rules_failed`, which refuses the answer.
     }
     if ('reason' in verdict) {
       this.#fail(verdict)

@@ -18,7 +18,10 @@ export const refusalNote = (refusal: Reason): Note => termsNote({ refusal })
 
 export const malformedReceipt = (problem: string): MayreadError => new MayreadError('invalid_receipt', problem)
 
-/** Copies a receipt in the shape of the `Mayread-Receipt` header. Unknown fields are ignored. The rules say whether it is valid. */
+/**
+ * Copies a receipt in the shape of the `Mayread-Receipt` header. Unknown fields are ignored. The rules say whether it
+ * is valid.
+ */
 export function copyReceipt(given: unknown): GivenReceipt {
   const { used, withheld, private: isPrivate, store } = copy.fieldsOf(given)
   const source = (item: unknown): Source =>

@@ -25,7 +25,10 @@ export interface OpenAnswer extends Asker {
   outer: OpenAnswer[]
 }
 
-/** A queue or an event emitter loses the async context, but a call that is given an origin's principal is its own. */
+/**
+ * The answer that each `context.principal` was made for. A queue or an event emitter loses the async context, but a
+ * call that is given such a principal still belongs to that answer.
+ */
 const handedOut = new WeakMap<object, OpenAnswer>()
 
 /** The answer whose async context this is, even if it has ended. A shared queue may have carried it here. */
@@ -40,7 +43,8 @@ export const withOuter = (answer: OpenAnswer | undefined): OpenAnswer[] => (answ
 export function enclosingAnswers(reader?: Pick<Reader, 'given'>): OpenAnswer[] {
   const owner = reader && ownerOf(reader)
   const around = withOuter(currentAnswer())
-  // A context that does not lead through the principal's own answer is one that a queue has carried from another.
+  // If the principal's answer is not in the async context, a queue has run this call in another answer's context. The
+  // principal is then the better guide.
   const chain = owner?.sources.isOpen && !around.includes(owner) ? withOuter(owner) : around
   return chain.filter(({ sources }) => sources.isOpen)
 }

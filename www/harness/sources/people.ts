@@ -4,14 +4,17 @@ import type { Identity, Receipt } from '../wasm/rules.ts'
 import { type Reach, SourceList } from './source-list.ts'
 
 const MEMORY_BYTES = 8 * 2 ** 20
-/** When memory is short, a list that has been idle this long goes first. Few answers take longer, and so need it. */
+/**
+ * When memory is short, lists that have been idle this long are dropped first. Few answers run long enough to need
+ * them.
+ */
 const IDLE_MS = 120_000
 
 interface Tenant {
   /** The least recently used comes first. */
   people: Map<string, SourceList>
   bytes: number
-  /** What is left of the lists that have gone. It keeps the answers that they might guard from being stored. */
+  /** A trace of the lists that were dropped. An answer that one of them might have guarded is not stored. */
   lost: SourceList
 }
 
@@ -42,7 +45,10 @@ class People {
     return [tenant?.lost, tenant?.people.get(principalId)].filter((list) => list !== undefined)
   }
 
-  /** After the idle lists go those of the largest tenants, so that one tenant's flood costs no other. */
+  /**
+   * Drops the idle lists first, and then those of the largest tenants, so that a flood from one tenant does not cost
+   * the others their lists.
+   */
   #makeRoom(now: number): void {
     const longestAnswerMs = IDLE_MS + this.#gate.waitMs + 1000 * this.#gate.ttlSeconds
     for (const [id, tenant] of this.#tenants) {

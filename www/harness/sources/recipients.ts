@@ -17,11 +17,17 @@ export interface Recipient {
 export interface Joined {
   answers: OpenAnswer[]
   surroundings: Surroundings
-  /** Says that the call has no more to add. An answer that ends before that did without it, and is not stored. */
+  /**
+   * Says that the call has no more notes to add. An answer that ends before this lacks the call's result, and is not
+   * stored.
+   */
   leave(): void
 }
 
-/** For a call that starts now. An answer for another gate or reader cannot speak for its sources, and is not stored. */
+/**
+ * Joins a call that starts now to the answers around it. An enclosing answer for another gate or reader is not joined
+ * and is not stored, because its receipt cannot vouch for this call's sources.
+ */
 export function join({ gate, reader }: Asker): Joined {
   const answers: OpenAnswer[] = []
   for (const answer of enclosingAnswers(reader)) {
@@ -66,7 +72,10 @@ export function tellFailure(recipients: Recipient[], error: MayreadError): void 
   tell(recipients, { ...refusalNote(error.code as Reason), isReceipt: error.code !== 'receipt_missing' }, error)
 }
 
-/** For a call that failed before it had joined. An answer that goes on without it is poorer than it should be. */
+/**
+ * Keeps the enclosing answers out of the cache, after a call failed before it could join them. They may catch the error
+ * and go on without the call's result.
+ */
 export function failEnclosingAnswers(given?: object): void {
   for (const { sources } of enclosingAnswers(given && { given })) sources.add(refusalNote('nested_failed'))
 }

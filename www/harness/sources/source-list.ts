@@ -5,13 +5,19 @@ import type { Receipt } from '../wasm/rules.ts'
 const WINDOW_MS = 10_000
 /** No receipt may have more ids than this, so a longer group could guard no entry. */
 const MAX_ITEMS = 1024
-/** A client chooses its paths. Past this many groups, what a new route lists guards every answer. */
+/**
+ * A client chooses its paths, and so could create any number of groups. Past this many, the sources of a new route go
+ * into a group with no names, which guards every answer.
+ */
 const MAX_GROUPS = 256
 const ITEM_BYTES = 128
 
 /** Which answers a listed source guards. */
 export interface Reach {
-  /** The functions and routes that it was allowed in. Other calls of those stay apart from it. */
+  /**
+   * The functions and routes in which the source was allowed. It does not guard other calls of those same functions and
+   * routes, which are taken to run their own searches.
+   */
   names: string[]
   /** It guards the answers that were being made at the time, and none that begins later. */
   isWhileOpen: boolean
@@ -21,7 +27,7 @@ interface Group extends Reach {
   /** Each is a receipt with one id, or with terms alone. The oldest comes first. */
   items: Map<string, { receipt: Receipt; moment: Moment }>
   latest: Moment
-  /** When the latest item was listed that there is no more room for. */
+  /** When the newest of the items that were dropped for lack of room had been listed. */
   lost?: Moment
 }
 
@@ -52,7 +58,9 @@ export class SourceList {
     }
   }
 
-  /** Remembers no more of another list than that it is lost, and which answers it would have guarded. */
+  /**
+   * Records that the list `other` was dropped. Its ids are forgotten, and only which answers they would guard is kept.
+   */
   addLost(other: SourceList): void {
     for (const { names, isWhileOpen, latest } of other.#groups.values()) {
       const group = this.#groupOf({ names, isWhileOpen }, latest)
@@ -63,7 +71,7 @@ export class SourceList {
   /** The guards of an answer that `began` then, and that runs in the functions and routes with these `names`. */
   *guardsOf(names: string[], began: Moment): Generator<Receipt> {
     for (const group of this.#groups.values()) {
-      // A clock that gives NaN puts nothing out of reach.
+      // Written as a negation, so that an item still guards the answer if the clock gave NaN.
       const reaches = ({ tick, at }: Moment): boolean =>
         tick > began.tick || !(group.isWhileOpen || began.at - at > WINDOW_MS)
       if (group.names.some((name) => names.includes(name))) continue

@@ -1,4 +1,5 @@
-// What a library's watcher tells the gate of its model calls. The app may send their text with no trace of how they ended.
+// What a library's watcher tells the gate of its model calls. The app may send their text with no trace of how they
+// ended.
 import type { ModelEvent, ModelText } from '../wasm/rules.ts'
 
 /** Each function is called in the async context of the call that it speaks of. */

@@ -16,6 +16,8 @@ export interface Records {
   mint(key: string, value: Bytes, ttlSeconds: number): Awaitable<Bytes>
   /** Ends the generation under `key`, for every secret. A store does so by writing `value` in its place. */
   purge(key: string, value: Bytes, ttlSeconds: number): Awaitable<void>
-  /** What the ids of entries are made with, the newest first. Every gate that a purge reaches has the same. */
+  /**
+   * The secrets that entry ids are made with, newest first. Gates that can purge each other's entries have the same.
+   */
   idSecrets(): [string, ...string[]]
 }

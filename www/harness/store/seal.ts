@@ -3,7 +3,7 @@ import { areEqual, type Bytes, concat, encode, randomBytes } from '../bytes.ts'
 // `docs/formats.md` describes what this file writes. A change to it needs a new format number.
 const FORMAT = 1
 const NONCE_BYTES = 12
-/** Room for a sealed generation, and for no entry. */
+/** A slot remembers its last decryption only for values up to this long, which covers a generation but no entry. */
 const REMEMBER_BYTES = 64
 
 export async function rootKey(secret: string): Promise<CryptoKey> {
@@ -12,7 +12,10 @@ export async function rootKey(secret: string): Promise<CryptoKey> {
   return crypto.subtle.deriveKey(derivation, material, { name: 'HMAC', hash: 'SHA-512', length: 512 }, false, ['sign'])
 }
 
-/** A key for each record keeps every key far below the number of random nonces that AES-GCM allows. */
+/**
+ * Derives a record's name in the store, and its AES key. With a key for each record, no key comes near the number of
+ * random nonces that AES-GCM allows.
+ */
 export async function slotOf(root: CryptoKey, key: string): Promise<Slot> {
   const mac = new Uint8Array(await crypto.subtle.sign('HMAC', root, encode(key)))
   const digits = Array.from(mac.subarray(0, 32), (byte) => byte.toString(16).padStart(2, '0'))

@@ -5,7 +5,7 @@ import type { Store } from '../types.ts'
 import type { Named, Records } from './records.ts'
 import { rootKey, type Slot, slotOf } from './seal.ts'
 
-/** No rule takes this for a record, and the operator learns that something was there. */
+/** Stands for a value that could not be decrypted. The rules report it as a corrupt entry, and not as a missing one. */
 const DAMAGED = new Uint8Array()
 /** Deriving a slot takes two calls to WebCrypto, and opening its record one. */
 const REMEMBERED_KEYS = 2048
@@ -44,7 +44,8 @@ export function sealedRecords(store: Store, secrets: readonly string[]): Records
         named.map(({ name, slots }) => ({ held, name, slot: slots[age] as Slot })),
       )
       const values = await store.get(wanted.map(({ slot }) => slot.name))
-      // Taken as damage, a value of another type would make each request replace its tenant's generation.
+      // A value of the wrong type is a failure of the store. If it counted as a damaged record, every request would
+      // replace its tenant's generation.
       if (!Array.isArray(values) || values.length !== wanted.length || !values.every(isValue)) {
         throw new MayreadError('store_failed', 'get must give an array with a Uint8Array or undefined for each key')
       }

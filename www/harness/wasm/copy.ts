@@ -11,7 +11,7 @@ const MAX_TEXT = 4096
 export const MAX_LIST = 100_000
 export const MAX_GRANTS = 1_000_000
 
-/** The empty text stands for all that is no text. */
+/** Anything but a well-formed string of up to `max` units is copied as the empty string, which the rules refuse. */
 export const text = (value: unknown, max = MAX_TEXT): string =>
   typeof value === 'string' && value.length <= max && value.isWellFormed() ? value : ''
 
@@ -22,7 +22,7 @@ export const optionalFlag = (value: unknown): string | undefined =>
 
 export const number = (value: unknown): number => (typeof value === 'number' ? value : Number.NaN)
 
-/** A list with the empty text in it stands for all that is no list. */
+/** Anything but an array of up to `max` items is copied as `['']`, which the rules refuse. */
 export const texts = (value: unknown, max = MAX_LIST): string[] =>
   isList(value, max) ? Array.from(value, (item) => text(item)) : ['']
 
@@ -51,7 +51,7 @@ export function grantedOf(ids: string[], grants: unknown): string[] | undefined 
   const isTexts = isList(grants, MAX_GRANTS) && !Array.from(grants).some((id) => typeof id !== 'string')
   const set = isTexts ? new Set(grants) : grants
   const answers: unknown[] = set instanceof Set ? ids.map((id) => set.has(id)) : [undefined]
-  // A subclass may answer with a promise, which is no yes and no denial either.
+  // A subclass of `Set` may give a promise from `has`. That is neither a grant nor a denial, so the reply is refused.
   return answers.every((it) => typeof it === 'boolean') ? ids.filter((_, at) => answers[at]) : undefined
 }
 

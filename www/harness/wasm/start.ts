@@ -2,7 +2,10 @@ import { type ErrorCode, MayreadError, rulesFailure } from '../error.ts'
 
 type Rule = (...args: unknown[]) => unknown
 
-/** What wasm-bindgen generates beside a module's exports. The package's types leave it out, so no public type may name it. */
+/**
+ * What wasm-bindgen generates beside a module's exports. The package's types leave it out, so no public type may name
+ * it.
+ */
 interface Loader {
   initSync(given: { module: WebAssembly.Module | BufferSource }): unknown
   default: unknown
@@ -10,10 +13,11 @@ interface Loader {
 }
 
 /**
- * Starts a wasm module, and gives its exports. Give those the harness's own values alone: `copy.ts` makes them from a caller's.
+ * Starts a wasm module, and gives its exports. Give those the harness's own values alone: `copy.ts` makes them from a
+ * caller's.
  *
- * A rule that finds a mistake in its input throws a `MayreadError`. One that is stopped halfway throws
- * `rules_failed`, and the module, which keeps no state, is started afresh.
+ * A rule that finds a mistake in its input throws a `MayreadError`. One that is stopped halfway throws `rules_failed`,
+ * and the module, which keeps no state, is started afresh.
  */
 export function start<Generated extends Loader>(
   generated: Generated,
@@ -27,7 +31,7 @@ export function start<Generated extends Loader>(
   function guarded(rule: Rule): Rule {
     return (...args) => {
       try {
-        // Not at the failure itself, when the stack may still be full.
+        // Restart on the next call and not right after the failure, when the stack may still be full.
         if (isDamaged) restart()
         isDamaged = false
         return rule(...args)

@@ -17,7 +17,10 @@ export function probeEngine({ ENGINE_URL, ENGINE_VERSION, TOKEN_HEADER }: Settin
   const credentials = ['authorization', 'cookie', 'x-api-key', 'api-key', TOKEN_HEADER]
   let testedAt = Number.NEGATIVE_INFINITY
 
-  /** Many servers answer every unknown path with their web page, and a mistyped URL would then allow everything. */
+  /**
+   * Checks that the URL refuses a made-up id. Many servers answer every unknown path with their web page, so a mistyped
+   * URL would allow every document.
+   */
   async function test(get: (url: string) => Promise<Response>): Promise<void> {
     const { ok, status, body } = await get(ENGINE_URL.replaceAll(ID, crypto.randomUUID()))
     await body?.cancel()

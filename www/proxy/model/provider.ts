@@ -15,9 +15,13 @@ interface Provider {
 }
 
 export function providerAt(base: string): Provider {
-  // People put `/v1` into the SDK's base URL, into `MODEL_URL`, or into both. So the path goes on where the two overlap.
+  // People put `/v1` into the SDK's base URL, into `MODEL_URL`, or into both. If `MODEL_URL` ends with what the
+  // request's path begins with, that piece is used only once.
   const { origin } = new URL(base)
-  /** Each way to split `MODEL_URL` into a start, and an end that a request's path may repeat. The longest end comes first. */
+  /**
+   * Each way to split `MODEL_URL` into a start, and an end that a request's path may repeat. The longest end comes
+   * first.
+   */
   const splits = [...base.matchAll(/\/|$/g)]
     .filter(({ index }) => index >= origin.length)
     .map(({ index }) => ({

@@ -44,7 +44,8 @@ export function createModelRouter(settings: Settings, gate: Gate<RequestEnv>): H
     if (url.pathname === PURGE_PATH) {
       return PURGE_TOKEN ? servePurge(gate, PURGE_TOKEN, request) : refuse(404, 'not_found', 'PURGE_TOKEN is not set')
     }
-    // Under any other name, the request has come through a tunnel or a web page, and so from further than loopback.
+    // With no `APP_TOKEN`, the URL's host must be a loopback one. Any other host name means that the request came
+    // through a tunnel or from a web page.
     if (APP_TOKEN ? !isToken(headers.get('mayread-token'), APP_TOKEN) : !isLoopback(url.hostname)) {
       return refuse(401, 'unidentified', "the header Mayread-Token must hold the proxy's APP_TOKEN")
     }

@@ -21,7 +21,8 @@ export function gatedRoutes(
   const { IDENTITY_URL, SHARE = 'principal', VARY_HEADERS = [], IGNORE = [] } = settings
   const forward = createOrigin(settings)
   const match = settings.MATCH === 'similar' ? createSimilar(settings) : settings.MATCH
-  // Two keys of one person may be allowed different things, which no claim shows. Cookies and other headers count anyway.
+  // Two API keys of one person may have different rights, which the reply of `IDENTITY_URL` does not show. So
+  // `Authorization` goes into the key, as cookies and other headers already do.
   const vary = IDENTITY_URL && SHARE === 'principal' ? [...VARY_HEADERS, 'authorization'] : VARY_HEADERS
   const budget: MemoryBudget = Reflect.get(gate, BUDGET)
 

@@ -1,4 +1,5 @@
-// Which route a request is for. Servers disagree on which spellings name one path, so a pattern takes none that is in doubt.
+// Finds the route that a request is for. Servers disagree on whether spellings such as `/a%2Fb` and `/a/b` are one
+// path. So a route with `:name` or `*` refuses any path that the origin might read as a different one.
 
 interface Pattern {
   path: string
@@ -32,13 +33,14 @@ function matches(pattern: string[], segments: string[]): boolean {
   return fits && pattern.every((part, n) => part === '*' || (part.startsWith(':') ? segments[n] : part === segments[n]))
 }
 
-/** Whether it stays one segment, and names no parent, however a server decodes, splits or trims it. */
+/** Whether a segment stays one segment, and does not become `..`, however a server decodes, splits or trims it. */
 function isPlain(segment: string): boolean {
-  // An escape that is left was not UTF-8, or is there for a server that decodes twice. `100% plan` has none.
+  // An escape that is left after decoding was either not UTF-8, or is aimed at a server that decodes twice. A plain
+  // percent sign, as in `100% plan`, is allowed.
   return !/^[\s.]*$|^\s*\.[\s.]*[?#]|[/\\;\p{Control}]|%u?[\da-f%]{2}/iu.test(decoded(segment))
 }
 
-/** What is left for a server that looks for a query or a fragment after it has decoded the path. */
+/** A segment up to its first escaped `?` or `#`. A server that decodes the path before splitting it sees only this. */
 const beforeMark = (segment: string): string => segment.split(/%3f|%23/i)[0] || segment
 
 /** Whether some server would give the request to this route. Most answer a HEAD with their route for GET. */
@@ -61,7 +63,7 @@ const folded = (segment: string): string =>
     .toUpperCase()
     .toLowerCase()
 
-/** One that is not UTF-8 keeps its `%`. */
+/** Decodes a segment. One whose escapes are not UTF-8 is left as it is, and so `isPlain` refuses it. */
 function decoded(segment: string): string {
   try {
     return decodeURIComponent(segment).normalize('NFKC')

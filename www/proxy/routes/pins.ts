@@ -11,7 +11,7 @@ export async function withPins(request: Request, pins: string, budget: MemoryBud
   if (!/^(identity)?$/i.test(headers.get('content-encoding') ?? '')) {
     return originProblem(415, 'This route takes no compressed body.')
   }
-  // Some servers lay the query over the body.
+  // Some servers let the query override the body, so `pinFields` refuses a query that names a pinned field.
   const query = new URLSearchParams(new URL(request.url).search.replaceAll(';', '&'))
   const names = [...query.keys()].map((name) => name.match(/[^[\].\s]+/)?.[0] ?? '')
 
@@ -20,7 +20,7 @@ export async function withPins(request: Request, pins: string, budget: MemoryBud
   recorder.giveBack()
   if (ending === 'too_large' || ending === 'no_room') {
     recorder.dropCopy()
-    // The next request on this connection comes after the rest.
+    // Read and drop the rest of the body, or the next request on this connection would be stuck behind it.
     recorder
       .stream()
       .pipeTo(new WritableStream())

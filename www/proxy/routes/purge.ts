@@ -68,7 +68,10 @@ export function withPurge(
   return changing
 }
 
-/** A service goes on with its change when the client hangs up, so the proxy waits for it. It gives up on an upload that breaks. */
+/**
+ * A copy of the request that is not aborted when the client hangs up. The service would go on with its change, so the
+ * proxy must wait for it and then purge. The copy is aborted only if its upload breaks off.
+ */
 function outlivingClient(request: Request): Request {
   const broken = new AbortController()
   const { FixedLengthStream } = globalThis as { FixedLengthStream?: new (length: number) => TransformStream }

@@ -9,7 +9,7 @@ export function receiptOf(tree: Expression): NonNullable<HandlerOptions['receipt
   return (record: unknown) => {
     const found = search(tree, record)
     const part = Array.isArray(found) ? { used: found } : found
-    // The gate checks the part's shape.
+    // The gate checks the shape of this receipt.
     return (part as { used?: unknown } | null)?.used === null ? undefined : (part as never)
   }
 }
@@ -34,7 +34,10 @@ function strict(node: Expression): Expression {
   }
 }
 
-/** `to_string` makes the id "null" of a source that has none. Here that gives `false` too, as does any other non-id. */
+/**
+ * `to_string` would turn a missing id into the id "null". This version gives `false` for anything but a string or a
+ * number, which makes the receipt malformed.
+ */
 function strictToString(call: Expression & { type: 'Function' }): Expression {
   const tree = compile("(type(@) == 'string' || type(@) == 'number') && to_string(@)")
   return call.children.length === 1 ? { type: 'Pipe', left: call.children[0] as Expression, right: tree } : call

@@ -22,7 +22,8 @@ export function createRouter(
   const withHandlers = <Given extends Partial<Route>>(route: Given) => ({
     ...route,
     handle: gated(route, []),
-    // Replicas on one machine differ by their port alone, and a balancer may call each by that address.
+    // On loopback, leave the host out of the key. A balancer may call each replica on one machine by its own port, and
+    // the replicas should still share their entries.
     handleOnLoopback: gated(route, ['host']),
   })
   const routes = settings.ROUTES?.map(withHandlers)

@@ -54,7 +54,7 @@ function besidePublic({ path, method, cache, public: isPublic, ...others }: Rout
   return isPublic ? [...names, ...(cache ? ['cache'] : [])].map((name) => `${name} cannot go with public`) : []
 }
 
-/** The route that is never taken might be the one with the check. */
+/** Complains of a route that an earlier one hides, because the hidden route might be the one that checks sources. */
 function hidden(route: Route, earlier: Route[]): string[] {
   const other = earlier.findIndex((it) => it.path && route.path && hides(it, route))
   return other >= 0 ? [`it is never taken, as route ${other + 1} matches all its requests`] : []

@@ -11,7 +11,10 @@ const VIEWS = [
   { instrumentName: 'mayread.saved.duration', name: 'mayread.saved.duration.seconds' },
 ]
 
-/** Health says nothing of Redis or the engine: taking every replica out for their sake would make an outage of a miss. */
+/**
+ * Serves `/metrics` and `/healthz`. Health ignores Redis and the engine. If it did not, a failure of either would take
+ * every replica out of service at once.
+ */
 export function createAdmin<Env>(gate: Gate<Env>, isHealthy: () => boolean): RequestListener {
   const exporter = new PrometheusExporter({ preventServerStart: true, withoutScopeInfo: true, withoutTargetInfo: true })
   instrument(gate, { meterProvider: new MeterProvider({ readers: [exporter], views: VIEWS }) })

@@ -41,7 +41,7 @@ function parse(text: string): { values: Env; problems: string[] } {
       continue
     }
     const parsed = util.parseEnv(`${name}=${value}\n`)[name]
-    // Either could open every path without a word.
+    // A second value, or an empty `ROUTES`, could silently replace the list of routes and so open every path.
     if (values[name] && values[name] !== parsed) complain('of the settings file gives a setting a second value')
     if (name === 'ROUTES' && !parsed)
       complain('of the settings file has an empty ROUTES. Leave it out to allow every path')

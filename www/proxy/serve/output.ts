@@ -33,7 +33,7 @@ export class Output {
     this.#batch = ''
   }
 
-  /** For the end of the process. The lines that are still waiting are lost, and only their bytes are known. */
+  /** Call this when the process ends. Gives how many bytes are still waiting to be written, and so will be lost. */
   end(): number {
     this.#tellDropped()
     this.flush()

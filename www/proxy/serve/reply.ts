@@ -26,7 +26,10 @@ interface Connection {
   cancel(): void
 }
 
-/** What `pooledFetch` gives. It makes its `Headers` and its stream when they are asked for, which for an engine's reply is never. */
+/**
+ * What `pooledFetch` gives. It makes its `Headers` and its stream when they are asked for, which for an engine's reply
+ * is never.
+ */
 export class Reply {
   readonly url: string
   readonly status: number

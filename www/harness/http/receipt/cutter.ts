@@ -2,7 +2,7 @@ import { type Bytes, concat } from '../../bytes.ts'
 import type { ChunkBuffer } from '../../limits/chunk-buffer.ts'
 import { rules } from '../../wasm/rules.ts'
 
-/** Enough of what is held for the rules to see a line's ending, and a blank line after it, that a chunk has cut. */
+/** How many held bytes are scanned again with the next chunk, so that a `\r\n\r\n` split between chunks is found. */
 const OVERLAP_BYTES = 4
 
 /** A record with its ending, or a piece of one that is longer than the limit or than there is room for. */

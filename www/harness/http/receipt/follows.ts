@@ -8,7 +8,7 @@ import { Cutter, type Piece } from './cutter.ts'
 /** The longest line that can be a receipt. A longer line of content is passed on in pieces. */
 const LINE_BYTES = 2 ** 20
 
-/** Moves the receipts that follow in a body to the answers that they guard, and passes the rest on. */
+/** Takes the receipt lines out of a body, tells them to the answer's recipients, and passes the other lines on. */
 export function withoutReceipts(body: Chunks, framing: Framing, answer: FreshAnswer, onNone: () => void): Chunks {
   const lines = new Cutter('line', LINE_BYTES, answer.buffer())
   let line: ReadLine | undefined

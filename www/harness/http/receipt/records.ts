@@ -22,14 +22,15 @@ export function withRecordsRead(
   const { gate } = answer.call
   const unit = framing === 'events' ? 'event' : framing === 'lines' ? 'line' : 'body'
   const cutter = new Cutter(unit, gate.answerBytes, answer.buffer())
-  /** A refusal has been told by then, which stops the answer wherever answers are checked. */
+  /** Set once a record was too long to read. The failure has been reported by then, and blocks a checked answer. */
   let gaveUp = false
   let hasReceipt = false
 
   const tellMalformed = (problem = ''): void => tellFailure(recipients, malformedReceipt(problem))
 
   async function show(json: string): Promise<void> {
-    // A function that was written for answers finds no list in `{"error": "…"}`, which is no fault of the reply.
+    // The user's `receipt` expects an answer, and may throw or find nothing in an error body such as `{"error": "…"}`.
+    // Such a body has no list, and so no sources. It is passed on, and is not a malformed receipt.
     const isPlainError = !origin.response.ok && !json.includes('[')
     let given: unknown
     try {

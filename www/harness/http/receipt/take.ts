@@ -44,7 +44,8 @@ export async function takeReceipt(
     }
     if (receipt && framing !== 'file' && framing !== 'binary') {
       origin.body = withRecordsRead(origin.body, origin, answer, receipt)
-      // Such a body is one record, and so its first byte comes when all of it has been read.
+      // A body that is no stream is one record. Its first byte is released only after all of it has been read for
+      // sources, so waiting for that byte lets the check run before the status is sent.
       if (!isStream(framing)) origin.body = await readAhead(origin.body, answer, (length) => length > 0)
     }
   }

@@ -6,13 +6,15 @@ import type { Client } from './connect.ts'
 const KEY = 'mayread:check'
 /** Enough for some to fall on each node of a cluster. */
 const SPREAD_KEYS = Array.from({ length: 64 }, (_, n) => `${KEY}:${n}`)
-/** For this long, a replica hears of another that has since been idle. */
+/**
+ * How long the digests of the secrets stay in Redis, so that a replica can compare with one that has been idle since.
+ */
 const KEPT_SECONDS = 86_400
 
 /** What works, but less safely than it should. */
 export interface Flaws {
   secretsDiffer: boolean
-  /** Whether the server will not say that it has restarted or failed over. */
+  /** Whether the server refuses to give its replication id, so that a restart or a failover goes unnoticed. */
   hasNoHistory: boolean
 }
 

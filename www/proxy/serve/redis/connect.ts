@@ -13,7 +13,7 @@ export type Client = Redis | Cluster
 export class WrongSetUp extends Error {}
 
 export interface Target extends Pick<Settings, 'REDIS_PREFIX' | 'REDIS_SENTINEL_NAME' | 'REDIS_SENTINEL_PASSWORD'> {
-  /** The first is asked what it is. */
+  /** The first URL is asked whether it is a single server, a node of a cluster or a Sentinel. */
   urls: [URL, ...URL[]]
   ca: Buffer | undefined
 }
@@ -74,7 +74,7 @@ function optionsOf({ urls: [url], ca, REDIS_PREFIX = '' }: Target) {
     // Node sends no server name by itself, and a hosted Redis may route by it.
     ...(url.protocol === 'rediss:' && { tls: { ca, ...(!isIP(host) && { servername: host }) } }),
     keyPrefix: REDIS_PREFIX,
-    // Version 3 begins with HELLO, which older servers and some proxies refuse.
+    // Version 3 of the protocol begins with HELLO, which older servers and some proxies refuse.
     protocol: 2,
     disableClientInfo: true,
     enableReadyCheck: false,

@@ -28,8 +28,8 @@ const WARNINGS: Record<keyof Flaws, [event: string, detail: string]> = {
 
 /**
  * A store that fails at once while Redis is down. After any failure it tries a write and a read, and connects anew if
- * those fail too, since a server that has become a replica or gone silent leaves its connection open. While the proxy is
- * idle, it sends nothing.
+ * those fail too, since a server that has become a replica or gone silent leaves its connection open. While the proxy
+ * is idle, it sends nothing.
  */
 export async function keepRedis(given: string[], settings: Settings): Promise<Store & { close(): void }> {
   const urls = withSameLogin(given)
