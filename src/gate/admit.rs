@@ -2,9 +2,9 @@
 
 use super::directory;
 use super::keys::{Level, Share};
+use super::permissions::{Permissions, Standings};
 use super::receipt::{Receipt, Source};
 use super::record::{Cost, Kind, StoredEntry, write_index};
-use super::reply::{Reply, Standings};
 use super::snapshot::Snapshot;
 use super::views::{self, SharedRecords, Write};
 use crate::encoding::Bytes;
@@ -29,7 +29,7 @@ pub struct WholeAnswer {
     pub level: Level,
     pub receipt: Receipt,
     /// Has the current version of each used id and each guard.
-    pub reply: Reply,
+    pub reply: Permissions,
     /// Random bytes.
     pub nonce: Bytes,
     pub cost: Cost,

@@ -4,8 +4,8 @@
 //! sources, so a step costs the same however many came before it. The whole receipt is judged once, at the [`End`].
 
 use super::keys::{Level, Share};
+use super::permissions::Permissions;
 use super::receipt::{Receipt, Terms, graver};
-use super::reply::Reply;
 use crate::error::Error;
 use crate::reason::Reason;
 use serde::{Deserialize, Serialize};
@@ -63,7 +63,7 @@ pub enum Phase {
 pub struct Step {
     pub news: Vec<News>,
     /// Ids that were due, and the authorizer's reply about them.
-    pub checked: Option<(Vec<String>, Reply)>,
+    pub checked: Option<(Vec<String>, Permissions)>,
     pub give_up: Option<Reason>,
     /// The answer has been blocked for this reason. In shadow mode it goes on nonetheless.
     pub blocked: Option<Reason>,
@@ -144,7 +144,7 @@ impl AnswerState {
     }
 
     /// The fresh check: blocks an answer that is not from the cache if its reader may not read one of `ids`.
-    fn check(&mut self, ids: &[String], reply: &Reply) -> Result<(), Error> {
+    fn check(&mut self, ids: &[String], reply: &Permissions) -> Result<(), Error> {
         let standings = reply.standings()?;
         for id in ids {
             if !standings.is_readable(id)? {

@@ -4,8 +4,8 @@
 //! The directory only says which record to read. What is in that record faces the release rule like any entry.
 
 use super::MAX_IDS;
+use super::permissions::Permissions;
 use super::record::StoredEntry;
-use super::reply::Reply;
 use crate::encoding::{Cursor, Fields, write_bytes};
 use crate::error::Error;
 use crate::ids::Ids;
@@ -54,7 +54,7 @@ pub fn key(shared_key: &str) -> String {
     Fields::new("directory").and(shared_key).key()
 }
 
-pub fn choose(shared_key: &str, directory: &[u8], reply: Option<&Reply>, now: f64) -> Result<ChosenView, Error> {
+pub fn choose(shared_key: &str, directory: &[u8], reply: Option<&Permissions>, now: f64) -> Result<ChosenView, Error> {
     let Some(directory) = Directory::read(directory).filter(|it| it.alive(now).next().is_some()) else {
         return Ok(ChosenView::Chosen { key: None });
     };

@@ -1,7 +1,7 @@
 //! The gate's `filter`: from search results to the readable ones, and what that adds to the receipt.
 
+use super::permissions::Permissions;
 use super::receipt::{Receipt, Source};
-use super::reply::Reply;
 use super::{MAX_ID, MAX_IDS};
 use crate::error::Error;
 use crate::filter::filter;
@@ -36,7 +36,7 @@ pub enum Selection {
     },
 }
 
-pub fn select(candidates: &Candidates, reply: Option<&Reply>) -> Result<Selection, Error> {
+pub fn select(candidates: &Candidates, reply: Option<&Permissions>) -> Result<Selection, Error> {
     let Candidates { sources, count, are_ids, limit } = candidates;
     if *count > MAX_IDS {
         return Err(Error::new(

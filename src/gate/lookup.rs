@@ -3,9 +3,9 @@
 use super::directory;
 use super::entry_id::{EntryIds, QuestionTag};
 use super::keys::{Level, question_key};
+use super::permissions::Permissions;
 use super::receipt::{Receipt, Terms};
 use super::record::{Cost, Kind, Record, StoredEntry};
-use super::reply::Reply;
 use super::snapshot::Snapshot;
 
 use crate::error::Error;
@@ -98,7 +98,7 @@ pub fn look_up(
     snapshot: &Snapshot,
     options: &LookupOptions,
     (ids, [tag, former_tag]): (EntryIds, [QuestionTag; 2]),
-    reply: Option<&Reply>,
+    reply: Option<&Permissions>,
     now: f64,
 ) -> Result<LookupVerdict, Error> {
     let Some((offers, first_refusal)) = offers(snapshot, options, now) else {
@@ -110,7 +110,7 @@ pub fn look_up(
             return Ok(LookupVerdict::Ask { ask });
         }
     }
-    let no_reply = Reply::default();
+    let no_reply = Permissions::default();
     let standings = reply.unwrap_or(&no_reply).standings()?;
     let (mut refusal, mut checks) = (None, Vec::new());
     for Offer { stored, entry, expires_at, shared, held_index } in offers {

@@ -4,7 +4,7 @@
 //! [`filter`] and the origin give notes, which add up to the [`receipt`] of an [`answer`], and [`admit`] says what to
 //! store.
 //!
-//! A rule that needs the authorizer is called twice. With no [`reply`] it gives the ids to ask about, and then its
+//! A rule that needs the authorizer is called twice. With no [`permissions`] it gives the ids to ask about, and then its
 //! verdict.
 
 pub mod admit;
@@ -15,9 +15,9 @@ pub mod entry_id;
 pub mod filter;
 pub mod keys;
 pub mod lookup;
+pub mod permissions;
 pub mod receipt;
 pub mod record;
-pub mod reply;
 pub mod snapshot;
 pub mod views;
 

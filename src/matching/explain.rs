@@ -54,7 +54,7 @@ pub struct NearMiss {
 
 /// Which path each stretch of a [`Writer`]'s bytes was written under.
 #[derive(Clone, Default)]
-pub(super) struct Labels {
+pub(super) struct FieldNames {
     path: String,
     names: Vec<String>,
     /// Where each stretch begins, and the position of its name.
@@ -66,7 +66,7 @@ pub(super) struct Labels {
     pub turns: usize,
 }
 
-impl Labels {
+impl FieldNames {
     /// Starts the stretch of the field `name` at the byte `at`. Gives the enclosing path, to pass to `leave`
     /// afterwards.
     pub fn enter(&mut self, name: &str, at: usize) -> String {
@@ -88,10 +88,10 @@ impl Labels {
 
 /// `others` are the further fields of the request's key, each as a name and a value.
 pub fn profile(content: &Content, options: MatchOptions, others: &[(String, String)], names_turns: bool) -> Profile {
-    let labels = Some(Labels { names_turns, ..Labels::default() });
-    let Writer { bytes, last_text, labels, .. } =
-        Writer::of(content, MatchOptions { by_wording: true, ..options }, labels);
-    let Labels { names, stretches, typed, turns, .. } = labels.unwrap_or_default();
+    let field_names = Some(FieldNames { names_turns, ..FieldNames::default() });
+    let Writer { bytes, last_text, field_names, .. } =
+        Writer::of(content, MatchOptions { by_wording: true, ..options }, field_names);
+    let FieldNames { names, stretches, typed, turns, .. } = field_names.unwrap_or_default();
     let mut written = vec![Vec::new(); names.len()];
     for ((start, name), (end, _)) in stretches.iter().zip(stretches.iter().skip(1)) {
         if let (Some(all), Some(stretch)) = (name.and_then(|it| written.get_mut(it)), bytes.get(*start..*end)) {

@@ -60,10 +60,10 @@ impl Writer<'_> {
                 let paths = paths.item(position);
                 let (is_ignored, place) = (paths.is_ignored(), at.place.item(item));
                 let mut write = |writer: &mut Self| writer.node(item, &paths, inside(place), call_ids);
-                match (place, &mut self.labels) {
+                match (place, &mut self.field_names) {
                     _ if is_ignored => {}
-                    (Place::Turn { .. }, Some(labels)) if labels.names_turns => {
-                        labels.turns += 1;
+                    (Place::Turn { .. }, Some(field_names)) if field_names.names_turns => {
+                        field_names.turns += 1;
                         self.under(&turn_name(position, item), write)?
                     }
                     _ => write(self)?,

@@ -75,12 +75,12 @@ struct Writer<'a> {
     last_text: Option<(Range<usize>, String)>,
 
     /// Kept for [`explain`] alone.
-    labels: Option<explain::Labels>,
+    field_names: Option<explain::FieldNames>,
 }
 
 impl<'a> Writer<'a> {
-    fn of(content: &Content, options: MatchOptions<'a>, labels: Option<explain::Labels>) -> Self {
-        let mut writer = Self { options, bytes: Vec::new(), last_text: None, labels };
+    fn of(content: &Content, options: MatchOptions<'a>, field_names: Option<explain::FieldNames>) -> Self {
+        let mut writer = Self { options, bytes: Vec::new(), last_text: None, field_names };
         if let Some((_, query)) = content.url.split_once('?') {
             writer.under("query", |writer| writer.query(query));
         }
@@ -90,11 +90,11 @@ impl<'a> Writer<'a> {
     }
 
     fn body(&mut self, content: &Content) {
-        let (start, last_text, labels) = (self.bytes.len(), self.last_text.clone(), self.labels.clone());
+        let (start, last_text, field_names) = (self.bytes.len(), self.last_text.clone(), self.field_names.clone());
         if self.json(content).or_else(|| self.form(content)).is_none() {
             // Servers differ on what such a body means, so nothing of it is left out.
             self.bytes.truncate(start);
-            (self.last_text, self.labels) = (last_text, labels);
+            (self.last_text, self.field_names) = (last_text, field_names);
             self.value(b'b', content.body);
             self.value(b'c', content.content_type.as_bytes());
         }
@@ -114,17 +114,17 @@ impl<'a> Writer<'a> {
         let start = self.bytes.len() + 1;
         self.value(b't', wording::of(typed, self.options.unicode).as_bytes());
         self.last_text = Some((start..self.bytes.len(), typed.into()));
-        if let Some(labels) = &mut self.labels {
-            labels.typed.push(typed.into());
+        if let Some(field_names) = &mut self.field_names {
+            field_names.typed.push(typed.into());
         }
     }
 
-    /// Labels what `write` adds with one more step of a path.
+    /// Names what `write` adds with one more step of a path.
     fn under<T>(&mut self, name: &str, write: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.labels.as_mut().map(|labels| labels.enter(name, self.bytes.len()));
+        let outer = self.field_names.as_mut().map(|field_names| field_names.enter(name, self.bytes.len()));
         let result = write(self);
-        if let (Some(labels), Some(outer)) = (&mut self.labels, outer) {
-            labels.leave(outer, self.bytes.len());
+        if let (Some(field_names), Some(outer)) = (&mut self.field_names, outer) {
+            field_names.leave(outer, self.bytes.len());
         }
         result
     }

@@ -11,8 +11,8 @@ use crate::gate::entry_id::{EntryIds, read_tags};
 use crate::gate::filter::{self, Candidates, Selection};
 use crate::gate::keys::{self, Identity, KeyScope, PurgeTarget, RequestKeys, Subject};
 use crate::gate::lookup::{self, LookupOptions, LookupVerdict};
+use crate::gate::permissions::Permissions;
 use crate::gate::receipt::{GivenReceipt, Receipt};
-use crate::gate::reply::Reply;
 use crate::gate::snapshot::{self, Held, Snapshot};
 use crate::gate::views::SharedRecords;
 use tsify::Ts;
@@ -56,7 +56,7 @@ pub fn look_up(
     tenant_id: &str,
     question_tags: &str,
     now: f64,
-    reply: Option<Ts<Reply>>,
+    reply: Option<Ts<Permissions>>,
 ) -> Result<Ts<LookupVerdict>, Error> {
     let naming = (EntryIds { secret, tenant_id }, read_tags(question_tags));
     lookup::look_up(&read(snapshot)?, &read(options)?, naming, optional(reply)?.as_ref(), now).map(typed)
@@ -77,13 +77,13 @@ pub fn choose_view(
     shared_key: &str,
     directory: &[u8],
     now: f64,
-    reply: Option<Ts<Reply>>,
+    reply: Option<Ts<Permissions>>,
 ) -> Result<Ts<ChosenView>, Error> {
     directory::choose(shared_key, directory, optional(reply)?.as_ref(), now).map(typed)
 }
 
 #[wasm_bindgen]
-pub fn filter(candidates: Ts<Candidates>, reply: Option<Ts<Reply>>) -> Result<Ts<Selection>, Error> {
+pub fn filter(candidates: Ts<Candidates>, reply: Option<Ts<Permissions>>) -> Result<Ts<Selection>, Error> {
     filter::select(&read(candidates)?, optional(reply)?.as_ref()).map(typed)
 }
 

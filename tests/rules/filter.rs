@@ -3,12 +3,12 @@
 use crate::store::{receipt, reply, sources};
 use crate::{from, with};
 use mayread::gate::filter::{Candidates, Selection, select};
-use mayread::gate::reply::Reply;
+use mayread::gate::permissions::Permissions;
 use mayread::release::Standing::{Disputed, Readable, Unreadable};
 use serde_json::{Value as Json, json};
 
 /// A reply that allows `a` and `b`, but for `change`.
-fn replying(change: Json) -> Reply {
+fn replying(change: Json) -> Permissions {
     from(with(&json!({"tenantId": "t", "granted": ["a", "b"], "denied": [], "versions": []}), &change))
 }
 
@@ -57,7 +57,7 @@ fn a_list_has_at_most_1024_candidates() {
 
 #[test]
 fn a_selection_stops_at_its_limit_and_records_what_it_passed_over() {
-    let selected = |are_ids, limit, reply: Option<&Reply>| {
+    let selected = |are_ids, limit, reply: Option<&Permissions>| {
         json!(select(&candidates(&["a", "", "b@old", "b", "c"], are_ids, limit), reply).unwrap())
     };
     assert_eq!(selected(false, 2.0, None), json!({"ask": ["a", "b", "c"]}));

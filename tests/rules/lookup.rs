@@ -3,9 +3,9 @@ use mayread::error::Error;
 use mayread::gate::entry_id::EntryIds;
 use mayread::gate::keys::Level;
 use mayread::gate::lookup::{LookupOptions, LookupVerdict, Released};
+use mayread::gate::permissions::Permissions;
 use mayread::gate::receipt::{Receipt, Terms};
 use mayread::gate::record::{Kind, Record, StoredEntry};
-use mayread::gate::reply::Reply;
 use mayread::gate::snapshot::{Held, Snapshot};
 use mayread::reason::Reason::{self, *};
 use serde_json::json;
@@ -26,7 +26,7 @@ const IDS: EntryIds = EntryIds { secret: "secret", tenant_id: "t" };
 fn look_up(
     snapshot: &Snapshot,
     options: &LookupOptions,
-    reply: Option<&Reply>,
+    reply: Option<&Permissions>,
     now: f64,
 ) -> Result<LookupVerdict, Error> {
     mayread::gate::lookup::look_up(snapshot, options, (IDS, [[1; 8], [2; 8]]), reply, now)

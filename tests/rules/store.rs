@@ -1,9 +1,9 @@
 //! Builds what a store might hold, and what an authorizer might say.
 
 use mayread::encoding::Bytes;
+use mayread::gate::permissions::Permissions;
 use mayread::gate::receipt::{Receipt, Source};
 use mayread::gate::record::{Kind, Record, StoredEntry, write_index};
-use mayread::gate::reply::Reply;
 use mayread::gate::snapshot::{Held, Snapshot};
 
 pub const TENANT: [u8; 16] = [1; 16];
@@ -50,12 +50,12 @@ pub fn receipt(used: &[&str], withheld: &[&str]) -> Receipt {
 }
 
 /// A reply about `ids`, of which the sources in `readable` are allowed and in the catalog.
-pub fn reply(ids: &[impl AsRef<str>], readable: &[&str]) -> Reply {
+pub fn reply(ids: &[impl AsRef<str>], readable: &[&str]) -> Permissions {
     let readable = sources(readable);
     let (granted, denied) =
         ids.iter().map(|id| id.as_ref().to_string()).partition(|id| readable.iter().any(|it| it.0 == *id));
     let catalog = readable.into_iter().map(|(id, version)| (id, "t".into(), version)).collect();
-    Reply { tenant_id: "t".into(), granted, denied, versions: Vec::new(), catalog: Some(catalog) }
+    Permissions { tenant_id: "t".into(), granted, denied, versions: Vec::new(), catalog: Some(catalog) }
 }
 
 /// A shared entry of record format 1, with an answer of three bytes, which expires at 5000.

@@ -2,7 +2,7 @@
 
 use crate::{argument, js, json, pass, with};
 use js_sys::{Array, Uint8Array};
-use mayread::gate::reply::Reply;
+use mayread::gate::permissions::Permissions;
 use mayread::wasm::gate::*;
 use tsify::Ts;
 use wasm_bindgen::JsValue;
@@ -12,7 +12,7 @@ const ANN: &str = "{ tenantId: 't', principalId: 'ann', attributes: '' }";
 const BOB: &str = "{ tenantId: 't', principalId: 'bob', attributes: '' }";
 const GENERATIONS: &str = "tenantGeneration: new Uint8Array(16), principalGeneration: new Uint8Array(16), questionGeneration: new Uint8Array(16)";
 
-fn reply(granted: &str, denied: &str) -> Option<Ts<Reply>> {
+fn reply(granted: &str, denied: &str) -> Option<Ts<Permissions>> {
     Some(argument(&format!("{{ tenantId: 't', granted: {granted}, denied: {denied}, versions: [] }}")))
 }
 

@@ -7,7 +7,7 @@ import { redisUrls, type Urls, urlKinds } from './urls.ts'
 
 const { claim, matching, oneOf, secret, text, whole } = kinds
 
-export type EntryPoint = 'worker' | 'serve'
+type EntryPoint = 'worker' | 'serve'
 
 export type Settings = ReturnType<typeof read>
 

@@ -72,6 +72,15 @@ describe('the replies of an answer whose origin throws', () => {
     expect(await w.hits(cat)).toEqual([false])
   })
 
+  test('are replaced by ones that last as long as any reply, though answers last 5 minutes', async () => {
+    const store = mapStore()
+    const w = levels({ store, secret: SECRET })
+    w.finish = () => fail(store.sets.splice(0))
+    await expect(w.ask()).rejects.toThrow()
+    expect(Math.min(...store.sets.map((it) => it.ttlSeconds))).toBeGreaterThanOrEqual(86_400)
+    expect(store.sets).not.toEqual([])
+  })
+
   test('stay if it was stopped by its caller', async () => {
     const [w, caller] = [levels(), new AbortController()]
     w.finish = () => fail(caller.abort())

@@ -38,7 +38,7 @@ test('the commands that npm start prints show a miss, a hit, a revocation and a 
   }
   const report = async () =>
     (await promisify(execFile)('sh', ['-c', output.match(/^ {2}npx mayread report.*$/m)[0]])).stdout
-  await expect.poll(report, { timeout: 60_000 }).toMatch(/3 hits in 9 requests.*Answers refused: 3/s)
+  await expect.poll(report, { timeout: 60_000 }).toMatch(/3 (hits in|of) 9 requests.*Leaks prevented: 3/s)
 })
 
 test.each([

@@ -40,7 +40,7 @@ async function loggingWorker(path, options) {
 
 function exportOnNode(name) {
   const script = `import { serve } from '@hono/node-server'
-    import app from '../${name}'
+    import app from './${name}'
     serve({ fetch: app.fetch, hostname: '127.0.0.1', port: Number(process.env.PORT) })`
   return running(project.serve(process.execPath, ['--input-type=module', '--eval', script]))
 }

@@ -16,7 +16,7 @@ import { startWorker } from '../../support/workerd.js'
 
 const AGENTS = Object.fromEntries(filesOf('docs/agents.md'))
 const FIVE_LINES = Object.fromEntries(filesOf('docs/five-lines.md'))
-const YOURS = `${read('tests/support/week/yours.js')}\nexport * from '../models.js'`
+const YOURS = `${read('tests/support/week/yours.js')}\nexport * from './models.js'`
 const CHAT_MODEL = `import { ChatOpenAI } from '@langchain/openai'
   export const chatModelWith = (fetch) =>
     new ChatOpenAI({ model: 'week', apiKey: 'k', configuration: { fetch, baseURL: process.env.MODEL_URL } })`
@@ -42,7 +42,7 @@ describe('a Worker with Hono, D1 and useChat', () => {
   let app, browser
   beforeAll(async () => {
     const main = `import { createRoot } from 'react-dom/client'
-      import Page from '../page.jsx'
+      import Page from './page.jsx'
       createRoot(document.body).render(<Page />)`
     ;[app, browser] = await Promise.all([createApp({ ...CHAT, 'yours.js': YOURS, 'main.jsx': main }), launchChromium()])
   })

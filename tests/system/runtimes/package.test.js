@@ -28,10 +28,10 @@ beforeAll(async () => {
   const tokens = { valid: await signer.sign(), expired: await signer.sign({ exp: 1 }), forged: await forger.sign() }
   const given = { server: server.url, jwks: { keys: [signer.jwk] }, tokens }
   await consumer.write('suite.js', suite(given))
-  await consumer.write('print.js', `import { run } from '../suite.js'\nconsole.log(JSON.stringify(await run()))`)
+  await consumer.write('print.js', `import { run } from './suite.js'\nconsole.log(JSON.stringify(await run()))`)
   await consumer.write(
     'worker.js',
-    `import { run } from '../suite.js'\nexport default { fetch: async () => Response.json(await run()) }`,
+    `import { run } from './suite.js'\nexport default { fetch: async () => Response.json(await run()) }`,
   )
   await consumer.write('wrangler.json', { name: 'suite', main: 'worker.js', compatibility_date: COMPATIBILITY_DATE })
 })
@@ -243,7 +243,7 @@ describe.each(Object.entries(RUNTIMES))('installed from the tarball, on %s', (ru
 function suite(given) {
   return `
     ${PORTABLE.map((subpath, n) => `import * as subpath${n} from '${subpath}'`).join('\n')}
-    import { observe } from '../behaviour.js'
+    import { observe } from './behaviour.js'
 
     export const run = async (options) => ({
       agent: globalThis.navigator?.userAgent ?? 'Node.js/' + parseInt(process.versions.node),

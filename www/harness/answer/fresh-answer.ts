@@ -172,7 +172,7 @@ export class FreshAnswer {
     const { gate, client } = this.call
     const keys = client.signal?.aborted ? [] : [...this.open.replies]
     // `onError` hears of a store that fails.
-    await Promise.allSettled(keys.map((key) => purgeQuestion(gate, key)))
+    await Promise.allSettled(keys.map((key) => purgeQuestion(gate, key, 'model')))
   }
 
   /** Gives up storing the answer and any that is built on it. Its sources are still checked until it ends. */

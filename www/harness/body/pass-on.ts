@@ -1,5 +1,5 @@
 // A fresh answer that leaves as it is made, as a response's body or as a function's chunks. Its bytes go through
-// `guard.ts`, which stops them while a source is unchecked, and `recorder.ts`, which copies them for the store.
+// `checked-body.ts`, which stops them while a source is unchecked, and `recorder.ts`, which copies them for the store.
 import type { FreshAnswer } from '../answer/fresh-answer.ts'
 import type { Pieces } from '../answer/keep.ts'
 import type { Bytes } from '../bytes.ts'
@@ -7,8 +7,8 @@ import { termsNote } from '../sources/notes.ts'
 import { tell } from '../sources/recipients.ts'
 import type { Reason } from '../types.ts'
 import type { Refusal, Terms } from '../wasm/rules.ts'
+import { CheckedBody } from './checked-body.ts'
 import type { Chunks } from './chunks.ts'
-import { Guard } from './guard.ts'
 import { BodyRecorder, type RecordingEnd, SHORT_BYTES } from './recorder.ts'
 
 /** How long the decision on a long answer that is not stored waits for its client to start reading. */
@@ -48,7 +48,7 @@ export function passOn(answer: FreshAnswer, body: FreshBody): ReadableStream<Uin
   const { call, sources, leader } = answer
   const isUnwanted = (): boolean => Boolean(sources.state.notStored) && !body.onJudged
   if (body.sourcesDue === 'at_once') leader?.expectSources()
-  const guard = new Guard(body.chunks, answer, {
+  const checked = new CheckedBody(body.chunks, answer, {
     onBreak: body.onBreak,
     onProgress(hasChunk) {
       if (hasChunk && body.sourcesDue !== 'by_its_end') leader?.expectSources()
@@ -56,7 +56,7 @@ export function passOn(answer: FreshAnswer, body: FreshBody): ReadableStream<Uin
     },
   })
   const recorder: BodyRecorder = new BodyRecorder(
-    guard,
+    checked,
     // Even an answer that is not stored is read ahead, so that a short one ends though nobody reads it.
     isUnwanted() ? SHORT_BYTES : call.gate.answerBytes,
     {
@@ -69,11 +69,16 @@ export function passOn(answer: FreshAnswer, body: FreshBody): ReadableStream<Uin
       },
     },
   )
-  const ended = follow(answer, body, recorder, guard)
+  const ended = follow(answer, body, recorder, checked)
   return recorder.stream(body.hasBackground ? undefined : ended)
 }
 
-async function follow(answer: FreshAnswer, body: FreshBody, recorder: BodyRecorder, guard: Guard): Promise<void> {
+async function follow(
+  answer: FreshAnswer,
+  body: FreshBody,
+  recorder: BodyRecorder,
+  checked: CheckedBody,
+): Promise<void> {
   const { signal } = answer.call.client
   const cancel = (): void => recorder.cancel(signal?.reason)
   signal?.addEventListener('abort', cancel)
@@ -86,7 +91,7 @@ async function follow(answer: FreshAnswer, body: FreshBody, recorder: BodyRecord
   if (end === 'broken') answer.call.report.hints = undefined
   if (end === 'too_large' || end === 'no_room') {
     const unread = setTimeout(() => recorder.isRead || answer.reportEarly(), UNREAD_MS)
-    await guard.ended
+    await checked.ended
     clearTimeout(unread)
   }
   signal?.removeEventListener('abort', cancel)

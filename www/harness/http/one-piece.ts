@@ -1,7 +1,7 @@
 import { RUNTIME } from '../runtime.ts'
 
 /** workerd gives a fixed body in pieces of this size. */
-const PIECE_BYTES = 4096
+const WORKERD_PIECE_BYTES = 4096
 
 /** A browser takes a few tasks to read even a string. Other runtimes need none. */
 const READ_MS = RUNTIME || 'process' in globalThis ? 0 : 100
@@ -35,7 +35,7 @@ export async function isInOnePiece(response: Response, limit: number): Promise<b
     timer = setTimeout(() => resolve(undefined), READ_MS)
   })
   try {
-    for (let pieces = 0, length = 0; length <= limit && (pieces - 1) * PIECE_BYTES <= length; pieces++) {
+    for (let pieces = 0, length = 0; length <= limit && (pieces - 1) * WORKERD_PIECE_BYTES <= length; pieces++) {
       const read = await Promise.race([copy.read(), late]).catch(() => undefined)
       if (!read || read.done) return Boolean(read)
       length += read.value.byteLength

@@ -31,14 +31,14 @@ export async function purge(gate: GateState, given: unknown): Promise<void> {
   const [key, replyKey] = rules.purgeKeys(target, gate.records.idSecrets()) as [string, string?]
   // The new generation also keeps older model replies out of this question's next answers. So it is kept for the
   // longest TTL that a reply can have.
-  if (target.entryId !== undefined) return purgeQuestion(gate, key, MAX_TTL_SECONDS)
+  if (target.entryId !== undefined) return replace(gate, key, newGeneration(true), MAX_TTL_SECONDS)
   // The replies go first, or a new answer could be made from an old one in between.
   if (replyKey) await replace(gate, replyKey, newGeneration(), lifetime(0, 'model'))
   await replace(gate, key, newGeneration(), lifetime(gate.ttlSeconds))
 }
 
-export function purgeQuestion(gate: GateState, key: string, seconds = lifetime(gate.ttlSeconds)): Promise<void> {
-  return replace(gate, key, newGeneration(true), seconds)
+export function purgeQuestion(gate: GateState, key: string, level: Level = 'answer'): Promise<void> {
+  return replace(gate, key, newGeneration(true), lifetime(gate.ttlSeconds, level))
 }
 
 /** Writes the new generation. It goes around the breaker, so a purge is tried even while the store keeps failing. */

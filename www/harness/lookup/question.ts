@@ -29,7 +29,7 @@ export interface Bypass extends Refusal {
 }
 
 /** The rules have found nothing against a request so far, and need its body, or else that body's form. */
-export interface Unread {
+interface Unread {
   kind: 'unread'
 }
 

@@ -40,7 +40,7 @@ const OPENING_BRACKET = 0x5b
 /** The most of a path that a decision shows. */
 const ROUTE_LENGTH = 200
 
-export type ModelSettings = ModelFetchOptions & Matching & { reader: Reader; policy: Policy }
+type ModelSettings = ModelFetchOptions & Matching & { reader: Reader; policy: Policy }
 
 /** One call to a model's API, as a job for the pipeline. */
 export class ModelJob implements Job<Response, Response> {

@@ -26,11 +26,14 @@ export function hides(earlier: Pattern, later: Pattern): boolean {
 
 const segmentsOf = (path: string): string[] => path.split('/').slice(1)
 
-const isVariable = (part: string): boolean => part === '*' || part.startsWith(':')
+const isVariable = (segment: string): boolean => segment === '*' || segment.startsWith(':')
 
 function matches(pattern: string[], segments: string[]): boolean {
   const fits = pattern.at(-1) === '*' ? segments.length >= pattern.length : segments.length === pattern.length
-  return fits && pattern.every((part, n) => part === '*' || (part.startsWith(':') ? segments[n] : part === segments[n]))
+  return (
+    fits &&
+    pattern.every((segment, n) => segment === '*' || (segment.startsWith(':') ? segments[n] : segment === segments[n]))
+  )
 }
 
 /** Whether a segment stays one segment, and does not become `..`, however a server decodes, splits or trims it. */

@@ -8,9 +8,9 @@ export const receiptExpression = expressionKind('{used: sources[].id}', strict)
 export function receiptOf(tree: Expression): NonNullable<HandlerOptions['receipt']> {
   return (record: unknown) => {
     const found = search(tree, record)
-    const part = Array.isArray(found) ? { used: found } : found
+    const receipt = Array.isArray(found) ? { used: found } : found
     // The gate checks the shape of this receipt.
-    return (part as { used?: unknown } | null)?.used === null ? undefined : (part as never)
+    return (receipt as { used?: unknown } | null)?.used === null ? undefined : (receipt as never)
   }
 }
 

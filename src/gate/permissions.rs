@@ -11,7 +11,7 @@ use tsify::Tsify;
 /// Their replies, looked up for each id that was put to them.
 #[derive(Clone, Debug, Default, Deserialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct Reply {
+pub struct Permissions {
     /// The reader's.
     pub tenant_id: String,
     /// The ids that the authorizer's reply has, and those that it lacks.
@@ -24,7 +24,7 @@ pub struct Reply {
     pub catalog: Option<Vec<(String, String, Option<String>)>>,
 }
 
-/// The standing of each id that a [`Reply`] is about, and of no other.
+/// The standing of each id that a [`Permissions`] is about, and of no other.
 #[derive(Default)]
 pub struct Standings<'a> {
     ids: Ids<'a>,
@@ -32,7 +32,7 @@ pub struct Standings<'a> {
     standings: Vec<Standing<'a>>,
 }
 
-impl Reply {
+impl Permissions {
     /// Readable means allowed, and listed under the reader's tenant. A malformed version fails every id.
     pub fn standings(&self) -> Result<Standings<'_>, Error> {
         let mut listed = Standings::default();

@@ -12,7 +12,7 @@ interface Listener {
  * The one way from an origin's body to its client. No chunk passes, and the body does not end,
  * while a source that has been named is unchecked.
  */
-export class Guard implements Chunks {
+export class CheckedBody implements Chunks {
   /** Resolves when the body has ended, broken off, or been cancelled or blocked. */
   readonly ended: Promise<void>
   #end!: () => void
