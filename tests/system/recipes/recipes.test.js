@@ -101,7 +101,12 @@ test.each(['server.js', 'express.js', 'fastify.js'])('%s caches safely', async (
 test('the worker on the core alone has under 60 lines, caches safely, and refuses what is no question', async () => {
   expect(readFileSync(project.path('core-worker.js'), 'utf8').trim().split('\n').length).toBeLessThan(60)
   const worker = await inWorkerd('core-worker.js')
-  await expectSafeServer(worker)
+  const ask = async (who) => JSON.parse((await post(worker.url, who)).text)
+  expect((await post(worker.url, undefined)).status).toBe(401)
+  const first = await ask('ann')
+  expect([first.texts, await ask('ann'), (await ask('bob')).texts]).toEqual([[OPEN, PAY], first, [OPEN]])
+  project.denied = { ann: ['เงินเดือน'] }
+  expect((await ask('ann')).texts).toEqual([OPEN])
   for (const question of ['', 7, 'a'.repeat(4001), '\ud800']) {
     expect((await post(worker.url, 'ann', { question })).status).toBe(400)
   }
