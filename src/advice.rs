@@ -129,6 +129,9 @@ fn for_reason(missed: &Missed, dialect: Dialect) -> Option<String> {
         Reason::TtlZero if !name.is_empty() => &[
             "its cache headers give it no lifetime, which the gate obeys. The gate tells browsers not to store by itself.",
         ],
+        Reason::ClientNoCache if missed.level == Level::Model => {
+            &["the app asks for a new reply, with ", by("refresh or ", ""), "Cache-Control, which the gate obeys."]
+        }
         Reason::ClientNoStore | Reason::ClientNoCache => {
             &["its clients ask for a new answer in Cache-Control, which the gate obeys."]
         }

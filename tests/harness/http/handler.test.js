@@ -125,6 +125,16 @@ describe('a bypass', () => {
     expect([(await w.ask(ann, { body })).cache, (await w.ask(ann, { body })).cache]).toEqual(['fwd=miss', 'hit'])
   })
 
+  test.each(['DELETE', 'HEAD', 'OPTIONS'])('%s with no body reaches the origin with none', async (method) => {
+    const seen = []
+    function origin({ body, headers }) {
+      seen.push(body, headers.get('content-length'))
+      return new Response(null, { status: 204 })
+    }
+    await world().gate.handler(origin, { identify: () => ann })(new Request('https://rag.test/', { method }))
+    expect(seen).toEqual([null, null])
+  })
+
   test.each(['PUT', 'DELETE', 'HEAD', 'OPTIONS'])('%s reaches the origin, with an identity alone', async (method) => {
     const w = world()
     expect([(await w.ask(ann, { method })).cache, (await w.ask(null, { method })).status, w.calls]).toEqual([

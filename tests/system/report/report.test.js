@@ -254,7 +254,7 @@ describe('the page', () => {
       await page.addStyleTag({ content: `html { font-size: ${fontSize}px }` })
       expect(await page.locator('h2').allTextContents()).toEqual([
         'Why requests did not hit',
-        'The most that other settings could have saved',
+        'The highest hit rate that other settings could have given',
         'Hits over time',
         'Leaks prevented',
         'Tenants',

@@ -8,6 +8,8 @@ export type CauseCode = Exclude<Reason, 'released'> | PastCause | 'no_match' | '
 const NOTHING = 'No setting would change that.'
 const AS_MEANT = 'That is the cache doing its job.'
 const OUTAGE = "The app's error log says more."
+const MALFORMED =
+  'Often an id is a number, where it must be a string. The "detail" of these lines in the log says more.'
 
 /** A heading, and what the cause means or what would change it. */
 export const EXPLANATIONS: Record<CauseCode, [title: string, text?: string]> = {
@@ -61,7 +63,7 @@ export const EXPLANATIONS: Record<CauseCode, [title: string, text?: string]> = {
   aborted: ['The asker left before the answer ended', NOTHING],
   unidentified: ['The request had no valid sign-in'],
   identify_refused: ['The sign-in was refused'],
-  invalid_principal: ['The app described the asker wrongly', OUTAGE],
+  invalid_principal: ['The app described the asker wrongly', MALFORMED],
 
   server_history: ['The request continues a conversation that the server holds'],
   many_operations: ['The request might have changed something'],
@@ -74,7 +76,7 @@ export const EXPLANATIONS: Record<CauseCode, [title: string, text?: string]> = {
   version_unknown: ['The app did not say which version of a document it used'],
   version_unchecked: ["Nothing could check the documents' versions"],
   receipt_missing: ['The list of documents never came', "Check that the back end's replies have not changed shape."],
-  invalid_receipt: ['The list of documents was malformed', OUTAGE],
+  invalid_receipt: ['The list of documents was malformed', MALFORMED],
   receipt_too_large: ['The answer had too many documents'],
   too_many_guards: ['The asker had just been shown too many other documents'],
   receipt_trailer: ['The list of documents came where it cannot be read'],

@@ -34,7 +34,7 @@ export function introduction({ shadow, level }: Summary): string {
 export const headingsOf = ({ shadow }: Summary): Record<'overTime' | 'causes' | 'bounds' | 'leaks', string> => ({
   overTime: shadow ? 'Hits that there would have been, over time' : 'Hits over time',
   causes: shadow ? 'Why requests would not have hit' : 'Why requests did not hit',
-  bounds: 'The most that other settings could have saved',
+  bounds: 'The highest hit rate that other settings could have given',
   leaks: shadow ? 'Leaks that would have been prevented' : 'Leaks prevented',
 })
 

@@ -34,10 +34,10 @@ export async function readRequest(call: Call, request: Request, settings: RouteS
   const early = !isShort || settings.key || settings.cacheIf ? judgeQuestion(call, settings, asked) : undefined
   if (early?.kind === 'bypass') return { question: early }
 
-  const read: ReadBody = hasBody ? await readBody(request, call.gate, declared) : { body: NO_BODY }
+  const read: ReadBody = hasBody ? await readBody(request, call.gate, declared) : {}
   const result = (question: Question | Bypass): Incoming => ({ body: read.body, giveBack: read.giveBack, question })
   if (read.bypass) return result(read.bypass)
-  const body = read.body as Bytes
+  const body = (read.body ?? NO_BODY) as Bytes
   if (settings.cacheIf?.(body) === false) return result({ kind: 'bypass', reason: 'key_bypass' })
   const key = settings.key && (await customKey(call, settings.key, request, body))
   if (typeof key === 'string') return result({ kind: 'bypass', reason: key })

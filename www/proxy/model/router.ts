@@ -29,7 +29,7 @@ export function createModelRouter(settings: Settings, gate: Gate<RequestEnv>): H
 
   async function passOn(request: Request): Promise<Response> {
     const remedy = SHARE === 'principal' ? 'SHARE=principal needs it.' : 'If the app has one tenant, set TENANT.'
-    const message = `mayread: calls without the header Mayread-Asker pass through uncached. Send it. ${remedy}`
+    const message = `mayread: calls without the header Mayread-Asker are neither checked nor cached. Send it. ${remedy}`
     if (!hasAdvised) announce('advice', { message })
     hasAdvised = true
     return logRequest('no_asker', request, await provider.send(request))
