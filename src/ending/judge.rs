@@ -194,9 +194,9 @@ impl<'a> BodyJudge<'a> {
         }
         let marks = record.marks();
         let depth = if let RecordPlace::Nested(depth) = place { depth } else { 0 };
-        for (_, path, signs) in known.rows.iter().filter(|(mark, ..)| mark.is_none_or(|mark| mark & marks != 0)) {
-            each_at(record, record, path, &mut |holder, value| {
-                signs.iter().try_for_each(|sign| self.apply_sign(*sign, holder, value, depth))
+        for row in known.rows.iter().filter(|row| row.mark.is_none_or(|mark| mark & marks != 0)) {
+            each_at(record, record, &row.path, &mut |holder, value| {
+                row.signs.iter().try_for_each(|sign| self.apply_sign(*sign, holder, value, depth))
             })?;
         }
         if depth == 0 && !quotes {

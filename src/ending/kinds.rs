@@ -10,35 +10,52 @@ const REMEMBERED: usize = 64;
 /// A field's name, and whether the path goes on from each of its items.
 pub type PathStep = (&'static str, bool);
 
+/// A row of the table, with its path taken apart.
+pub struct Row {
+    /// The [`mark`] of the path's first step.
+    pub mark: Option<u32>,
+    pub path: Vec<PathStep>,
+    /// What a value at that path means.
+    pub signs: &'static [Sign],
+}
+
 /// The rows for one kind of record.
 pub struct Kind {
     name: String,
-    /// For each row: the [`mark`] of its path's first step, all the steps of that path, and what a value there means.
-    pub rows: Vec<(Option<u32>, Vec<PathStep>, &'static [Sign])>,
+    pub rows: Vec<Rc<Row>>,
     pub quotes: bool,
     pub is_aside: bool,
 }
 
 /// The kinds of record that one answer has had so far.
 #[derive(Default)]
-pub struct Kinds(Vec<Rc<Kind>>);
+pub struct Kinds {
+    kinds: Vec<Rc<Kind>>,
+    /// Each row of the table that a kind has needed so far, at its place in the table.
+    rows: Vec<Option<Rc<Row>>>,
+}
 
 impl Kinds {
     pub fn named(&mut self, name: &str) -> Rc<Kind> {
-        if let Some(kind) = self.0.iter().find(|kind| kind.name == name) {
+        if let Some(kind) = self.kinds.iter().find(|kind| kind.name == name) {
             return kind.clone();
         }
-        let rows = ROWS.iter().filter(|(pattern, ..)| is_of_kind(name, pattern));
-        let rows: Vec<_> = rows
-            .map(|&(_, path, signs)| (steps(path).first().map(|(name, _)| mark(name.as_bytes())), steps(path), signs))
+        self.rows.resize(ROWS.len(), None);
+        let rows: Vec<_> = (ROWS.iter().zip(&mut self.rows))
+            .filter(|((pattern, ..), _)| is_of_kind(name, pattern))
+            .map(|(&(_, path, signs), row)| row.get_or_insert_with(|| Rc::new(Row::new(path, signs))).clone())
             .collect();
-        let has = |sign| rows.iter().any(|(.., signs)| signs.contains(&sign));
+        let has = |sign| rows.iter().any(|row| row.signs.contains(&sign));
         let kind = Rc::new(Kind { name: name.into(), quotes: has(Sign::Quotes), is_aside: has(Sign::Aside), rows });
-        self.0.extend((self.0.len() < REMEMBERED).then(|| kind.clone()));
+        self.kinds.extend((self.kinds.len() < REMEMBERED).then(|| kind.clone()));
         kind
     }
 }
 
-fn steps(path: &'static str) -> Vec<PathStep> {
-    path.split_terminator('.').map(|step| step.strip_suffix("[]").map_or((step, false), |name| (name, true))).collect()
+impl Row {
+    fn new(path: &'static str, signs: &'static [Sign]) -> Self {
+        let step = |step: &'static str| step.strip_suffix("[]").map_or((step, false), |name| (name, true));
+        let path: Vec<_> = path.split_terminator('.').map(step).collect();
+        Self { mark: path.first().map(|(name, _)| mark(name.as_bytes())), path, signs }
+    }
 }
