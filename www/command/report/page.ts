@@ -9,7 +9,7 @@ import type { Summary } from './tally.ts'
 import {
   aboutBounds,
   caveats,
-  fieldInWords,
+  explanationOf,
   headingsOf,
   headlines,
   introduction,
@@ -67,11 +67,11 @@ function causes(summary: Summary): Markup | undefined {
   return html`<h2>${headingsOf(summary).causes}</h2><ul class="rows">${rows}</ul>`
 }
 
-function detailsOf({ remedy, fields = [], advice }: Cause): Markup[] {
-  const differed = fields.map(({ name, requests }) => `${number(requests)} differed in ${fieldInWords(name)}.`)
+function detailsOf(cause: Cause): Markup[] {
+  const { advice } = cause
   const forDeveloper = advice.map((text) => html`<p>${visible(text)}</p>`)
   return [
-    ...[remedy, ...differed].flatMap((text) => (text ? html`<p>${visible(text)}</p>` : [])),
+    ...explanationOf(cause).map((text) => html`<p>${visible(text)}</p>`),
     ...(advice.length > 0 ? [html`<div class="developer"><h3>For the developer</h3>${forDeveloper}</div>`] : []),
   ]
 }

@@ -4,7 +4,7 @@ import type { Summary } from './tally.ts'
 import {
   aboutBounds,
   caveats,
-  fieldInWords,
+  explanationOf,
   headingsOf,
   headlines,
   introduction,
@@ -51,8 +51,8 @@ export function asText(summary: Summary): string {
 const section = (heading: string, lines: string[]): string[] =>
   lines.length > 0 ? [heading, ...lines.map((line) => `  ${line}`)] : []
 
-function linesOf({ title, reason, requests, remedy, fields = [], advice }: Cause, all: number): string[] {
-  const differed = fields.map((field) => `${number(field.requests)} differed in ${fieldInWords(field.name)}.`)
-  const details = [remedy, ...differed, ...advice].filter(Boolean).map((line) => `  ${line}`)
+function linesOf(cause: Cause, all: number): string[] {
+  const { title, reason, requests, advice } = cause
+  const details = [...explanationOf(cause), ...advice].map((line) => `  ${line}`)
   return [`${title} (${reason}): ${number(requests)} (${percent(requests, all)})`, ...details]
 }

@@ -1,5 +1,6 @@
 // The report's figures in words, the same on a terminal and on the page.
 
+import type { Cause } from './causes.ts'
 import { counted, duration, lifetime, number, percent } from './format.ts'
 import type { Summary } from './tally.ts'
 
@@ -88,6 +89,12 @@ export function aboutBounds({ settings, level }: Summary): string {
   return `${now}Each figure is an upper bound on the hit rate of these same requests. The real one is lower if answers are cleared or the store is full.${who}`
 }
 
+/** The sentences that say what a cause means, and which fields differed. */
+export function explanationOf({ remedy, fields = [] }: Cause): string[] {
+  const differed = fields.map(({ name, requests }) => `${number(requests)} differed in ${fieldInWords(name)}.`)
+  return remedy ? [remedy, ...differed] : differed
+}
+
 const PLACES: Record<string, string> = {
   body: 'the field',
   query: "the address's parameter",
@@ -106,7 +113,7 @@ const OTHER_FIELDS: Record<string, string> = {
 }
 
 /** What a name in `nearMiss` stands for, such as `message 1 (system) of the prompt`. */
-export function fieldInWords(name: string): string {
+function fieldInWords(name: string): string {
   const [, position, role = ''] = name.match(/^body\.(?:messages|input|contents)\.(\d+)( \(\w+\))?/) ?? []
   if (position) return `message ${Number(position) + 1}${role} of the prompt`
   if (/^body\.(system|instructions|system_?[iI]nstruction)\b/.test(name)) return 'the system prompt'
